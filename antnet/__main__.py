@@ -1,0 +1,3 @@
+from antnet.cli import main
+
+main()

@@ -1,0 +1,106 @@
+"""The paper's stages, from photos to the report."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from antnet.cli.options import EngineOption, RunArgument, SeedOption
+
+
+def sample(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to draw it.")],
+    specimens: Annotated[int, typer.Option(min=1, help="Of each of the eight genera.")] = 30,
+    seed: SeedOption = 0,
+) -> None:
+    """Draw a synthetic three-view sample, to try antnet without photos.
+
+    Example: antnet sample --out data/synthetic
+    """
+    from antnet.console import say
+    from antnet.photos.sample import draw_sample
+
+    draw_sample(out, specimens, seed)
+    say(f"Drew a synthetic sample in {out}. These are not real ants.")
+
+
+def lmdb(
+    photos: Annotated[
+        Path, typer.Argument(metavar="PHOTOS", help="A folder of genus folders, or a table.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")],
+    recipe: Annotated[
+        Literal["paper", "quick"], typer.Option(help="The paper's net, or a slim one for a CPU.")
+    ] = "paper",
+    min_specimens: Annotated[
+        int | None,
+        typer.Option(min=1, help="Leave out smaller genera.  [default: 143; with quick, 10]"),
+    ] = None,
+    seed: SeedOption = 0,
+    views: Annotated[
+        str,
+        typer.Option(
+            help="Such as head,profile.  [default: those that a tenth of the specimens have]"
+        ),
+    ] = "",
+    allow_unreadable: Annotated[
+        bool,
+        typer.Option("--allow-unreadable", help="Exit with 0 though some photos were unreadable."),
+    ] = False,
+) -> None:
+    """Split the photos, and write a run's LMDBs, mean, net and solvers.
+
+    Example: antnet lmdb photos --out runs/mine --recipe quick
+    """
+    from antnet.paper.build import Settings, build_run
+    from antnet.paper.recipes import MIN_SPECIMENS
+
+    asked_views = sorted(views.replace(",", " ").split())
+    settings = Settings(recipe, min_specimens or MIN_SPECIMENS[recipe], seed, asked_views)
+    if build_run(photos, out, settings) and not allow_unreadable:
+        raise typer.Exit(1)
+
+
+def train(
+    run: RunArgument,
+    nets: Annotated[
+        Literal["general", "specific", "transfer", "all"], typer.Argument(help="Which to train.")
+    ],
+    engine: EngineOption = "caffe",
+    iterations: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Train up to this iteration in all.  [default: the solver's max_iter]"
+        ),
+    ] = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Discard these nets' weights, and start again.")
+    ] = False,
+) -> None:
+    """Train a run's nets, or go on training them.
+
+    Example: antnet train runs/mine all
+    """
+    from antnet.engines import open_engine
+    from antnet.paper.run import Run
+    from antnet.paper.train import train_nets
+
+    with open_engine(engine) as opened:
+        train_nets(Run(run), nets, opened, iterations=iterations, restart=restart)
+
+
+def evaluate(run: RunArgument, engine: EngineOption = "caffe") -> None:
+    """Score a run's nets and ensembles, and write its report.
+
+    Example: antnet evaluate runs/mine
+    """
+    from antnet.console import say
+    from antnet.engines import open_engine
+    from antnet.evaluate.run import evaluate_run
+    from antnet.paper.run import Run
+
+    opened_run = Run(run)
+    with open_engine(engine) as opened:
+        results = evaluate_run(opened_run, opened)
+    print(results.summary())
+    say(f"The report is {opened_run.report / 'index.html'}")

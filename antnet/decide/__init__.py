@@ -1,0 +1,1 @@
+"""From scores to an answer, as plain functions on arrays."""

@@ -1,0 +1,1 @@
+"""The reference engine: real BVLC pycaffe, in a worker process."""

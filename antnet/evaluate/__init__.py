@@ -1,0 +1,1 @@
+"""A model and labelled photos to results."""

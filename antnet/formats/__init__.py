@@ -1,0 +1,1 @@
+"""Caffe's files: prototxt, LMDB, mean, weights and solver state."""

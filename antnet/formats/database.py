@@ -1,0 +1,149 @@
+"""LMDBs of `Datum`, as Caffe's Data layer reads them."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import lmdb
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from antnet.arrays import Integers, Pixels
+from antnet.errors import AntnetError
+from antnet.formats.caffe_pb2 import Datum
+
+CAFFE_LMDB_VERSION = 0  # Caffe rejects the files of LMDB 1.0
+LONGEST_NAME = 500  # a key has at most 511 bytes, and its position takes nine
+RECORDS_IN_A_TRANSACTION = 256
+
+# py-lmdb refuses to have one database open twice in a process.
+_one_reader = threading.Lock()
+
+
+def key_name(name: str) -> bytes:
+    """What follows the position in the key of a record called `name`."""
+    return name.encode()[-LONGEST_NAME:]
+
+
+def serialise(pixels: Pixels, label: int) -> bytes:
+    channels, height, width = pixels.shape
+    datum = Datum(channels=channels, height=height, width=width, data=pixels.tobytes(), label=label)
+    return datum.SerializeToString()
+
+
+class DatabaseWriter:
+    """Appends to a new database, with the keys that `convert_imageset` gives."""
+
+    def __init__(self, path: Path, count: int, record_bytes: int) -> None:
+        self._path = path
+        self._count = 0
+        self._pending: list[tuple[bytes, bytes]] = []
+        path.mkdir(parents=True)
+        # Caffe maps the whole stated size, so a generous one aborts it under a memory cap.
+        size = count * (record_bytes + 2**15) + 2**22
+        with _explained(path):
+            self._database = lmdb.open(
+                str(path), map_size=size, sync=False, meminit=False, lib_version=CAFFE_LMDB_VERSION
+            )
+
+    def append(self, name: str, record: bytes) -> None:
+        self._pending.append((b"%08d_%s" % (self._count, key_name(name)), record))
+        self._count += 1
+        if len(self._pending) == RECORDS_IN_A_TRANSACTION:
+            self._commit()
+
+    def _commit(self) -> None:
+        with _explained(self._path), self._database.begin(write=True) as transaction:
+            transaction.cursor().putmulti(self._pending, append=True)
+        self._pending.clear()
+
+    def __enter__(self) -> DatabaseWriter:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with _explained(self._path), self._database:
+            if not failure:
+                self._commit()
+                self._database.sync(True)
+
+
+@dataclass(frozen=True)
+class Batch:
+    names: list[bytes]
+    images: Pixels
+    labels: Integers
+
+
+class Database:
+    """Reads by position. The file is mapped only during a read, so memory use stays flat."""
+
+    def __init__(self, path: Path) -> None:
+        if not (path / "data.mdb").is_file():
+            raise AntnetError(f"There is no LMDB at {path}; run `antnet lmdb` to build it.")
+        self.path = path
+        with self._cursor() as cursor:
+            self._keys = [bytes(key) for key in cursor.iternext(values=False)]
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @property
+    def names(self) -> list[bytes]:
+        return [key.partition(b"_")[2] for key in self._keys]
+
+    def datums(self, start: int, count: int) -> list[Datum]:
+        """`count` records from `start` on, going round the end as Caffe does."""
+        if not self._keys:
+            raise AntnetError(f"The LMDB {self.path} is empty; build it from some photos.")
+        found: list[Datum] = []
+        with self._cursor() as cursor:
+            cursor.set_key(self._keys[start % len(self)])
+            while len(found) < count:
+                values = islice(cursor.iternext(keys=False), count - len(found))
+                found.extend(Datum.FromString(value) for value in values)
+                cursor.first()
+        return found
+
+    def images(self, start: int, count: int) -> Batch:
+        """The same, for a database of raw pixels."""
+        datums = self.datums(start, count)
+        shape = datums[0].channels, datums[0].height, datums[0].width
+        images = np.stack([np.frombuffer(datum.data, np.uint8).reshape(shape) for datum in datums])
+        names = [self._keys[(start + at) % len(self)].partition(b"_")[2] for at in range(count)]
+        return Batch(names, images, np.array([datum.label for datum in datums]))
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        """Every record once."""
+        for start in range(0, len(self), size):
+            yield self.images(start, min(size, len(self) - start))
+
+    @contextmanager
+    def _cursor(self) -> Iterator[Any]:
+        with (
+            _one_reader,
+            _explained(self.path),
+            lmdb.open(str(self.path), readonly=True, lock=False) as database,
+        ):
+            # Reading past the end of a cut file would kill the process with a bus error.
+            size = (database.info()["last_pgno"] + 1) * database.stat()["psize"]
+            if (self.path / "data.mdb").stat().st_size < size:
+                raise lmdb.Error("the file is cut short")
+            with database.begin(buffers=True) as transaction:
+                yield transaction.cursor()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (lmdb.Error, DecodeError) as error:
+        raise AntnetError(
+            f"The LMDB {path} cannot be used ({error}); check the free disk space, delete the "
+            "LMDB, and run `antnet lmdb` again."
+        ) from error

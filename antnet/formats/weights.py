@@ -1,0 +1,74 @@
+"""Caffe's binary files: blobs, the mean, `.caffemodel` and `.solverstate`."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from google.protobuf.message import DecodeError, Message
+
+from antnet.arrays import Floats
+from antnet.console import some_of
+from antnet.errors import AntnetError
+from antnet.files.atomic import write_bytes
+from antnet.formats.caffe_pb2 import BlobProto, NetParameter
+from antnet.formats.upgrade import upgrade
+
+type Weights = Mapping[str, Sequence[Floats]]
+
+_LEGACY_AXES = ("num", "channels", "height", "width")
+
+
+def read_message[M: Message](path: Path, kind: type[M]) -> M:
+    try:
+        return kind.FromString(path.read_bytes())
+    except DecodeError as error:
+        raise _damaged(path) from error
+
+
+def to_array(blob: BlobProto, path: Path) -> Floats:
+    if any(blob.HasField(axis) for axis in _LEGACY_AXES):
+        shape = [getattr(blob, axis) for axis in _LEGACY_AXES]
+    else:
+        shape = list(blob.shape.dim)
+    raw, dtype = (blob.double_data, "<f8") if blob.HasField("double_data") else (blob.data, "<f4")
+    if min(shape, default=0) < 0 or len(raw) != math.prod(shape) * np.dtype(dtype).itemsize:
+        raise _damaged(path)
+    return np.frombuffer(raw, dtype).astype(np.float32, copy=False).reshape(shape)
+
+
+def read_mean(path: Path) -> Floats:
+    """The mean image, as channels x height x width."""
+    mean = to_array(read_message(path, BlobProto), path)
+    return mean[0] if mean.ndim == 4 else mean
+
+
+def write_mean(path: Path, mean: Floats) -> None:
+    channels, height, width = mean.shape
+    data = mean.astype("<f4").tobytes()
+    blob = BlobProto(num=1, channels=channels, height=height, width=width, data=data)
+    write_bytes(path, blob.SerializeToString())
+
+
+def read_weights(path: Path) -> Weights:
+    """The blobs of each layer that has any, by the layer's name."""
+    net = upgrade(read_message(path, NetParameter))
+    if not net.layer:
+        raise _damaged(path)
+    return {
+        layer.name: [to_array(blob, path) for blob in layer.blobs]
+        for layer in net.layer
+        if layer.blobs
+    }
+
+
+def require_layers(weights: Weights, layers: Iterable[str], path: Path) -> None:
+    """Caffe would leave a layer that the file lacks at its filler, and score nonsense."""
+    if missing := [layer for layer in layers if layer not in weights]:
+        raise AntnetError(
+            f"{path} has no weights for {some_of(missing)}; use the net that it was trained with."
+        )
+
+
+def _damaged(path: Path) -> AntnetError:
+    return AntnetError(f"{path} is damaged, or is not a file of Caffe's; restore it from a copy.")

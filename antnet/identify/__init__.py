@@ -1,0 +1,1 @@
+"""Specimens to records, and records to text."""

@@ -1,0 +1,167 @@
+"""A run's folder: where its files are, and which of its nets can be used."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from antnet.arrays import Floats, Pixels
+from antnet.console import say, some_of
+from antnet.errors import AntnetError
+from antnet.files.atomic import sha256_of, write_text
+from antnet.files.locks import exclusive, in_turn
+from antnet.files.manifest import Manifest, read_manifest
+from antnet.formats.caffe_pb2 import NetState
+from antnet.formats.database import key_name
+from antnet.formats.deploy import Deployment, derive_deployment
+from antnet.formats.prototxt import read_solver, read_text
+from antnet.formats.transform import Transform
+from antnet.paper.recipes import ALL_VIEWS
+from antnet.photos.decode import LARGEST_ANTWEB_SIDE, SHAPE
+from antnet.photos.photo import Photo
+from antnet.photos.table import read_photo_table
+from antnet.training.checkpoints import Checkpoints
+from antnet.training.history import History
+
+KIND = "run"
+TRAINING_KINDS = ("general", "specific", "transfer")
+
+
+@dataclass(frozen=True)
+class Training:
+    kind: str
+    stage: str  # a view, or ALL_VIEWS
+
+    @property
+    def name(self) -> str:
+        return self.kind if self.stage == ALL_VIEWS else f"{self.kind}_{self.stage}"
+
+    def sees(self, view: str) -> bool:
+        return self.stage in {ALL_VIEWS, view}
+
+
+GENERAL = Training("general", ALL_VIEWS)
+
+
+def trainings_for(views: list[str]) -> list[Training]:
+    return [GENERAL, *(Training(kind, view) for kind in TRAINING_KINDS[1:] for view in views)]
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.split_table = folder / "split.csv"
+        self.mean = folder / "mean.binaryproto"
+        self.train_val = folder / "prototxt" / "train_val.prototxt"
+        self.deploy = folder / "prototxt" / "deploy.prototxt"
+        self.report = folder / "report"
+
+    def database(self, split: str, stage: str) -> Path:
+        return self.folder / "lmdb" / f"{split}_{stage}"
+
+    def solver(self, training: Training) -> Path:
+        return self.folder / "solvers" / f"{training.name}.prototxt"
+
+    def weights(self, training: Training) -> Path:
+        return self.folder / "models" / f"{training.name}.caffemodel"
+
+    def checkpoints(self, training: Training) -> Checkpoints:
+        prefix = read_solver(self.solver(training)).snapshot_prefix or f"snapshots/{training.name}"
+        suffixes = ".caffemodel", ".solverstate"
+        return Checkpoints(self.folder, self.weights(training), self.folder / prefix, suffixes)
+
+    def history(self, training: Training) -> History:
+        return History.read(self.weights(training).with_suffix(".json"))
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        manifest = read_manifest(self.folder)
+        if manifest.kind != KIND:
+            raise AntnetError(f"{self.folder} holds a {manifest.kind}; this command needs a run.")
+        return manifest
+
+    @property
+    def trainings(self) -> list[Training]:
+        return trainings_for(self.manifest.views)
+
+    def photos(self) -> list[Photo]:
+        if sha256_of(self.split_table) != self.manifest.provenance["split_sha256"]:
+            raise AntnetError(
+                f"{self.split_table} has changed since the LMDBs were built; restore it, or build "
+                "a new run from it with `antnet lmdb`."
+            )
+        return read_photo_table(self.split_table)
+
+    def record_name(self, photo: Photo) -> bytes:
+        """How the LMDBs name one of `photos()`: by its path in the split table."""
+        is_relative = photo.path.is_relative_to(self.folder)
+        return key_name(
+            (photo.path.relative_to(self.folder) if is_relative else photo.path).as_posix()
+        )
+
+    def trained(self) -> list[Training]:
+        """The nets that have weights, less any transfer net from an earlier general net."""
+        found = [training for training in self.trainings if self.weights(training).exists()]
+        if not found:
+            raise AntnetError(
+                f"No net of {self.folder} is trained; run `antnet train {self.folder} all` first."
+            )
+        transfers = [training for training in found if training.kind == "transfer"]
+        general = sha256_of(self.weights(GENERAL)) if transfers and GENERAL in found else ""
+        stale = [t for t in transfers if general and self.history(t).origin not in {"", general}]
+        if stale:
+            say(
+                f"Leaving out {some_of([training.name for training in stale])}: the general net "
+                f"has changed since. `antnet train {self.folder} transfer` renews them."
+            )
+        return [training for training in found if training not in stale]
+
+    def preparation(self) -> Callable[[Pixels], Floats]:
+        """What turns decoded photos into the deploy net's input."""
+        transform = Transform(**self.manifest.preprocessing["transform"])
+        return transform.for_scoring(self.folder, SHAPE)
+
+    def derive_deployment(self) -> Deployment:
+        return derive_deployment(self.train_val, NetState(stage=[ALL_VIEWS]), SHAPE)
+
+    def follow_net_edits(self, restarted: list[Training]) -> None:
+        """Derive the deploy net again. It must still suit the weights that are being kept."""
+        with in_turn(self.folder, "net"):
+            deployment = self.derive_deployment()
+            for view in self.manifest.views:
+                if derive_deployment(self.train_val, NetState(stage=[view]), SHAPE) != deployment:
+                    raise AntnetError(
+                        f"In {self.train_val}, stages {view} and {ALL_VIEWS} test with different "
+                        "layers or transforms; make them the same, as a run has one deploy net."
+                    )
+            steps = preprocessing(deployment)
+            if not self.deploy.exists():
+                write_text(self.deploy, deployment.prototxt)
+            if (read_text(self.deploy), self.manifest.preprocessing) == (
+                deployment.prototxt,
+                steps,
+            ):
+                return
+            begun = [training for training in self.trainings if self.history(training).iteration]
+            if kept := [training.name for training in begun if training not in restarted]:
+                raise AntnetError(
+                    f"The layers or the transform in {self.train_val} have changed since the "
+                    f"training of {some_of(kept)}; undo the change, or discard those weights with "
+                    f"`antnet train {self.folder} all --restart`."
+                )
+            for training in begun:
+                with exclusive(self.folder, training.name):
+                    self.checkpoints(training).discard()
+            write_text(self.deploy, deployment.prototxt)
+            self.manifest = replace(self.manifest, preprocessing=steps)
+            self.manifest.write(self.folder)
+
+
+def preprocessing(deployment: Deployment) -> dict[str, Any]:
+    return {
+        "colour": "grey",
+        "shape": list(SHAPE),
+        "resize": f"bilinear squash; by area first if a side is over {LARGEST_ANTWEB_SIDE} pixels",
+        "transform": asdict(deployment.transform),
+    }

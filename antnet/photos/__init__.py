@@ -1,0 +1,1 @@
+"""Folders and tables to specimens; decoding; the split; the synthetic sample."""

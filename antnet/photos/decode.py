@@ -1,0 +1,95 @@
+"""A photo's file to the grey square that the paper's nets see."""
+
+import io
+import os
+import stat
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from antnet.arrays import Pixels
+from antnet.errors import AntnetError
+
+SIDE = 256
+SHAPE = (1, SIDE, SIDE)
+LARGEST_ANTWEB_SIDE = 2000
+REDUCED_SIDE = 2 * SIDE
+MOST_PIXELS = 150_000_000
+MOST_BYTES = 1_000_000_000
+
+cv2.setNumThreads(0)  # we run one photo on each core
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MOST_PIXELS is the limit
+
+
+class BadPhotoError(AntnetError):
+    """Why one photo cannot be used."""
+
+
+def read_file(path: Path) -> bytes:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise BadPhotoError("not a file")
+        if status.st_size > MOST_BYTES:
+            raise BadPhotoError(f"larger than {MOST_BYTES // 10**6:,} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadPhotoError(str(error.strerror).lower()) from error
+
+
+def decode(content: bytes) -> Pixels:
+    """Upright, grey and squashed to SHAPE. For AntWeb's JPEGs, `convert_imageset`'s pixels."""
+    grey = _decode_grey(content)
+    if max(grey.shape) > LARGEST_ANTWEB_SIDE:
+        # Bilinear sampling alone would read one pixel in dozens, and alias.
+        size = [min(side, REDUCED_SIDE) for side in grey.shape[::-1]]
+        grey = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_LINEAR), np.uint8)[
+        None
+    ]
+
+
+def _decode_grey(content: bytes) -> Pixels:
+    too_large = f"more than {MOST_PIXELS // 10**6} megapixels"
+    try:
+        image = Image.open(io.BytesIO(content), formats=("JPEG", "PNG", "TIFF"))
+        if image.width * image.height > MOST_PIXELS:
+            raise BadPhotoError(too_large)
+        if image.format in {"PNG", "TIFF"}:
+            return _to_grey(ImageOps.exif_transpose(image))
+        grey = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE)
+    except Image.DecompressionBombError as error:
+        raise BadPhotoError(too_large) from error
+    except UnidentifiedImageError as error:
+        raise BadPhotoError("not a JPEG, PNG or TIFF" if content else "empty file") from error
+    except (OSError, ValueError, SyntaxError, cv2.error) as error:
+        raise BadPhotoError("damaged or cut short") from error
+    if grey is None:
+        raise BadPhotoError("damaged or cut short")
+    return np.asarray(grey)
+
+
+def _to_grey(image: Image.Image) -> Pixels:
+    if image.mode.startswith("I;16"):
+        return (np.asarray(image) >> 8).astype(np.uint8)
+    if image.mode in {"I", "F"}:
+        raise BadPhotoError("32-bit pixels have no fixed white; save it with 8 or 16 bits")
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.asarray(image.convert("L"))
+
+
+def on_all_cores[T, R](work: Callable[[T], R], items: Iterable[T], ahead: int = 4) -> Iterator[R]:
+    """`map` in threads, in order, with at most `ahead` results waiting for each core."""
+    cores = os.process_cpu_count() or 1
+    pool = ThreadPoolExecutor(cores)
+    try:
+        yield from pool.map(work, items, buffersize=ahead * cores)
+    finally:
+        pool.shutdown(cancel_futures=True)

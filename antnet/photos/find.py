@@ -1,0 +1,145 @@
+"""PHOTOS, which is a photo, a folder or a table, as a list of photos with distinct specimens."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from antnet.console import counted, say, some_of
+from antnet.errors import AntnetError
+from antnet.photos.names import LABEL, read_name
+from antnet.photos.photo import Photo, by_specimen
+from antnet.photos.table import TABLE_NAME, read_photo_table
+
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab"}
+# The second row cannot be decoded. Those photos are found so that they are reported.
+PHOTO_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff"),
+    *(".heic", ".heif", ".avif", ".webp", ".bmp", ".gif"),
+}
+
+# A photo, and the table, folder or file within which its specimen's code is unique.
+type Scoped = tuple[Photo, str]
+
+
+def find_photos(sources: Iterable[Path]) -> list[Photo]:
+    found: dict[tuple[str, str], Scoped] = {}
+    for source in sources:
+        listed = [(photo, scope) for photo, scope in _read(source) if photo.view != LABEL]
+        if not listed and source.suffix.casefold() not in PHOTO_SUFFIXES:
+            raise AntnetError(f"There are no photos of specimens in {source}.")
+        for photo, scope in listed:
+            found.setdefault((os.path.abspath(photo.path), photo.specimen), (photo, scope))
+    if not found:
+        raise AntnetError("Those are photos of labels; give photos of the specimens.")
+    return _with_distinct_codes(list(found.values()))
+
+
+def find_labelled_photos(sources: Iterable[Path]) -> list[Photo]:
+    """The same, where each specimen must have one genus. Any of its rows may give that."""
+    photos = find_photos(sources)
+    spellings = defaultdict(set)
+    for photo in photos:
+        spellings[photo.genus.casefold()].add(photo.genus)
+    labelled = []
+    for code, shots in by_specimen(photos).items():
+        genera = {photo.genus.casefold() for photo in shots} - {""}
+        if not genera:
+            raise AntnetError(
+                f"{shots[0].path} has no genus; put it in a folder named for its genus, or give "
+                "that in a table's `genus` column."
+            )
+        if len(genera) > 1:
+            names = " and ".join(sorted({photo.genus for photo in shots} - {""}))
+            raise AntnetError(f"Specimen {code} is listed as {names}; correct its genus or code.")
+        written = spellings[genera.pop()]
+        genus = min(written).capitalize() if len(written) > 1 else min(written)
+        labelled += [
+            photo if photo.genus == genus else replace(photo, genus=genus) for photo in shots
+        ]
+    return labelled
+
+
+def _read(source: Path) -> Iterator[Scoped]:
+    if (source / TABLE_NAME).is_file():
+        source /= TABLE_NAME
+    if source.is_dir():
+        for genus, path in _walk(source):
+            code, view = read_name(path)
+            yield _scoped_by_name(Photo(path, _text(code), view, _text(genus)))
+    elif not source.exists():
+        raise AntnetError(f"There is no photo, folder or table at {source}.")
+    elif source.suffix.casefold() in TABLE_SUFFIXES:
+        table = os.path.abspath(source)
+        for photo in read_photo_table(source):
+            if photo.specimen and photo.view:
+                yield photo, table
+                continue
+            code, view = read_name(photo.path)
+            named = replace(photo, specimen=photo.specimen or code, view=photo.view or view)
+            yield (named, table) if photo.specimen else _scoped_by_name(named)
+    elif source.suffix.casefold() in {".xls", ".xlsx", ".ods", ".numbers"}:
+        raise AntnetError(f"{source} is a workbook; save it as CSV UTF-8.")
+    else:
+        code, view = read_name(source)
+        yield _scoped_by_name(Photo(source, _text(code), view))
+
+
+def _scoped_by_name(photo: Photo) -> Scoped:
+    path = os.path.abspath(photo.path)
+    return photo, os.path.dirname(path) if photo.view else path
+
+
+def _text(name: str) -> str:
+    """A file name as text that any table can hold, the same whichever system wrote it."""
+    return " ".join(unicodedata.normalize("NFC", name.encode(errors="replace").decode()).split())
+
+
+def _walk(top: Path) -> Iterator[tuple[str, Path]]:
+    """Each photo below `top`, with the first folder on the way to it. Links are followed once."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    seen = set()
+    for folder, subfolders, names in top.walk(on_error=fail, follow_symlinks=True):
+        if (real := folder.resolve()) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(
+            (name for name in subfolders if not name.startswith((".", "__MACOSX", "@eaDir"))),
+            key=lambda name: ((folder / name).is_symlink(), name),
+        )
+        first = next(iter(folder.relative_to(top).parts), "")
+        for name in sorted(names):
+            if not name.startswith(".") and os.path.splitext(name)[1].casefold() in PHOTO_SUFFIXES:
+                yield first, folder / name
+
+
+def _with_distinct_codes(found: list[Scoped]) -> list[Photo]:
+    """Keep equal codes from different places apart, by putting the place before the code."""
+    scopes = defaultdict(set)
+    for photo, scope in found:
+        scopes[photo.specimen].add(scope)
+    shared = {
+        code: os.path.commonpath(places) for code, places in scopes.items() if len(places) > 1
+    }
+    if shared:
+        say(
+            f"{counted(len(shared), 'specimen code')} in more than one place: "
+            f"{some_of([*shared])}. They are kept apart; a table's `specimen` column can join them."
+        )
+    photos = []
+    for photo, scope in found:
+        if photo.specimen in shared:
+            place = Path(scope).relative_to(shared[photo.specimen])
+            code = place if place.stem == photo.specimen else place / photo.specimen
+            # They may be one animal after all, so they stay on one side of a split.
+            group = photo.group or f"{photo.genus} {photo.specimen}".strip()
+            photos.append(replace(photo, specimen=_text(code.as_posix()), group=group))
+        else:
+            photos.append(photo)
+    return photos

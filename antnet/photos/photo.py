@@ -1,0 +1,36 @@
+"""A photo, and what is known of its specimen."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+SPLITS = ("train", "val", "test")
+USUAL_VIEWS = ("head", "dorsal", "profile", "ventral")  # in the order of the paper's tables
+
+
+@dataclass(frozen=True, slots=True)
+class Photo:
+    """Text that is not known is empty."""
+
+    path: Path
+    specimen: str
+    view: str = ""
+    genus: str = ""
+    subfamily: str = ""
+    split: str = ""
+    group: str = ""
+    latitude: float | None = None
+    longitude: float | None = None
+    sha256: str = ""
+
+
+def by_specimen(photos: Iterable[Photo]) -> dict[str, list[Photo]]:
+    specimens: dict[str, list[Photo]] = {}
+    for photo in photos:
+        specimens.setdefault(photo.specimen, []).append(photo)
+    return specimens
+
+
+def in_usual_order(views: Iterable[str]) -> list[str]:
+    views = set(views)
+    return [view for view in USUAL_VIEWS if view in views] + sorted(views.difference(USUAL_VIEWS))

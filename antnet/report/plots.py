@@ -1,0 +1,82 @@
+"""Plots and photos, as `data:` addresses that a page holds within itself."""
+
+import base64
+import io
+import warnings
+from collections.abc import Mapping, Sequence
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.typing import RcKeyType
+from PIL import Image
+
+from antnet.arrays import Integers, Pixels
+
+MOST_GENERA_WITH_COUNTS = 20
+# Genus names are users' text, so none is read as a formula, and the browser picks their font.
+_STYLE: dict[RcKeyType, object] = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "antnet",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+type Curve = Sequence[tuple[int, float]]
+
+
+@mpl.rc_context(_STYLE)
+def learning_curves(losses: Mapping[str, Curve], accuracies: Mapping[str, Curve]) -> str:
+    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    panels = figure.subplots(1, 2, sharex=True)
+    titles = ("Training loss", "Validation accuracy, by photo")
+    for axes, title, curves in zip(panels, titles, (losses, accuracies), strict=True):
+        for name, curve in curves.items():
+            points = np.reshape(curve, (-1, 2))
+            axes.plot(*points.T, label=name, linewidth=1.3, marker="." if len(points) < 30 else "")
+        axes.set(title=title, xlabel="iteration", xlim=(0, None), ylim=(0, None))
+        axes.grid(alpha=0.25)
+    panels[1].set_ylim(0, 1)
+    figure.legend(handles=panels[1].lines, loc="outside right center", frameon=False)
+    return _svg(figure)
+
+
+@mpl.rc_context(_STYLE)
+def confusion_matrix(counts: Integers, genera: Sequence[str]) -> str:
+    side = float(np.clip(3 + 0.2 * len(genera), 5, 16))
+    figure = Figure(figsize=(side + 1, side), layout="constrained")
+    axes = figure.subplots()
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
+    size = min(9, 700 / len(genera))
+    axes.set_xticks(range(len(genera)), genera, rotation=90, style="italic", size=size)
+    axes.set_yticks(range(len(genera)), genera, style="italic", size=size)
+    axes.set(xlabel="answer", ylabel="true genus")
+    if len(genera) <= MOST_GENERA_WITH_COUNTS:
+        for row, column in np.argwhere(counts).tolist():
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
+    figure.colorbar(image, shrink=0.6, label="share of the true genus")
+    return _svg(figure)
+
+
+def thumbnail(pixels: Pixels) -> str:
+    out = io.BytesIO()
+    Image.fromarray(pixels[0]).save(out, "JPEG", quality=80)
+    return _address("jpeg", out)
+
+
+def _svg(figure: Figure) -> str:
+    out = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(
+            out, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
+        )
+    return _address("svg+xml", out)
+
+
+def _address(kind: str, content: io.BytesIO) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
