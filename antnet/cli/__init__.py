@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from antnet import __version__
-from antnet.cli import doctor, identify, pipeline
+from antnet.cli import doctor, fetch, identify, pipeline
 from antnet.errors import AntnetError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     doctor.doctor,
 ):
     app.command()(command)
+app.add_typer(fetch.app, name="fetch")
 
 
 def _show_version(is_asked: bool) -> None:
