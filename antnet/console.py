@@ -50,7 +50,7 @@ class Meter:
         left = duration(seconds_each * (self._total - self._done))
         status = ", ".join(filter(None, [f"{self._done:,}/{self._total:,}", note, f"{left} left"]))
         self._bar.update(self._task, completed=self._done, status=status)
-        if not _console.is_terminal and now - self._logged > SECONDS_BETWEEN_LOG_LINES:
+        if now - self._logged > SECONDS_BETWEEN_LOG_LINES and not _console.is_terminal:
             self._logged = now
             say(f"{self._title}: {status}")
 

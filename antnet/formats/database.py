@@ -16,11 +16,12 @@ from google.protobuf.message import DecodeError
 
 from antnet.arrays import Integers, Pixels
 from antnet.errors import AntnetError
+from antnet.files.streaming import release_cache
 from antnet.formats.caffe_pb2 import Datum
 
 CAFFE_LMDB_VERSION = 0  # Caffe rejects the files of LMDB 1.0
 LONGEST_NAME = 500  # a key has at most 511 bytes, and its position takes nine
-RECORDS_IN_A_TRANSACTION = 256
+RECORDS_IN_A_TRANSACTION = 32
 
 # py-lmdb refuses to have one database open twice in a process.
 _one_reader = threading.Lock()
@@ -62,6 +63,7 @@ class DatabaseWriter:
         with _explained(self._path), self._database.begin(write=True) as transaction:
             transaction.cursor().putmulti(self._pending, append=True)
         self._pending.clear()
+        release_cache(self._path / "data.mdb")
 
     def __enter__(self) -> DatabaseWriter:
         return self

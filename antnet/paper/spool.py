@@ -10,15 +10,17 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
 
 from antnet.arrays import Pixels
-from antnet.console import track
+from antnet.console import meter
 from antnet.photos.decode import SHAPE, BadPhotoError, decode, on_all_cores, read_file
 
 _PHOTO_BYTES = math.prod(SHAPE)
+_PHOTOS_IN_A_TASK = 16
 _ENTRY = struct.Struct("<32sI")  # the file's sha256, and a checksum of its pixels
 
 
@@ -52,15 +54,20 @@ class Spool:
 
     def fill(self, paths: Sequence[Path]) -> list[Outcome]:
         outcomes = []
-        with self._index.open("ab") as index, self._pixels.open("ab") as pixels:
-            for outcome, content in track(
-                on_all_cores(self._decode, paths), "decoding", len(paths)
-            ):
-                outcomes.append(outcome)
-                if content and outcome.sha256 not in self._slots:
-                    pixels.write(content)
-                    index.write(_ENTRY.pack(bytes.fromhex(outcome.sha256), _checksum(content)))
-                    self._slots[outcome.sha256] = len(self._slots)
+        tasks = batched(paths, _PHOTOS_IN_A_TASK, strict=False)
+        with (
+            self._index.open("ab") as index,
+            self._pixels.open("ab") as pixels,
+            meter("decoding", len(paths)) as progress,
+        ):
+            for decoded in on_all_cores(lambda task: [*map(self._decode, task)], tasks):
+                for outcome, content in decoded:
+                    outcomes.append(outcome)
+                    if content and outcome.sha256 not in self._slots:
+                        pixels.write(content)
+                        index.write(_ENTRY.pack(bytes.fromhex(outcome.sha256), _checksum(content)))
+                        self._slots[outcome.sha256] = len(self._slots)
+                progress.advance(len(decoded))
         return outcomes
 
     def _decode(self, path: Path) -> tuple[Outcome, bytes]:

@@ -14,6 +14,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from antnet.arrays import Pixels
 from antnet.errors import AntnetError
+from antnet.memory import keep_freed_memory
 
 SIDE = 256
 SHAPE = (1, SIDE, SIDE)
@@ -87,6 +88,7 @@ def _to_grey(image: Image.Image) -> Pixels:
 
 def on_all_cores[T, R](work: Callable[[T], R], items: Iterable[T], ahead: int = 4) -> Iterator[R]:
     """`map` in threads, in order, with at most `ahead` results waiting for each core."""
+    keep_freed_memory()
     cores = os.process_cpu_count() or 1
     pool = ThreadPoolExecutor(cores)
     try:

@@ -164,15 +164,21 @@ def test_the_paper_recipe_has_the_sizes_and_lengths_that_the_paper_prints(sample
     code = "net = caffe.Net(sys.argv[1], caffe.TEST)\n"
     code += "print(json.dumps({name: list(blob.shape)[1:] for name, blob in net.blobs.items()}))"
     assert caffe.script(code, run.deploy) == {
-
-            "data": [1, 256, 256],
-            "conv1": [96, 63, 63],
-            "pool1": [96, 31, 31],
-            "norm1": [96, 31, 31]
-        ,
-        "conv2": [256, 31, 31], "pool2": [256, 15, 15], "norm2": [256, 15, 15],
-        "conv3": [384, 15, 15], "conv4": [384, 15, 15], "conv5": [256, 15, 15],
-        "pool5": [256, 7, 7], "fc6": [4096], "fc7": [4096], "fc8": [8], "prob": [8],
+        "data": [1, 256, 256],
+        "conv1": [96, 63, 63],
+        "pool1": [96, 31, 31],
+        "norm1": [96, 31, 31],
+        "conv2": [256, 31, 31],
+        "pool2": [256, 15, 15],
+        "norm2": [256, 15, 15],
+        "conv3": [384, 15, 15],
+        "conv4": [384, 15, 15],
+        "conv5": [256, 15, 15],
+        "pool5": [256, 7, 7],
+        "fc6": [4096],
+        "fc7": [4096],
+        "fc8": [8],
+        "prob": [8],
     }
     lengths = [read_solver(run.solver(training)).max_iter for training in run.trainings]
     assert lengths == [50_000] * 4 + [30_000] * 3

@@ -27,8 +27,12 @@ def sizes(photos):
 
 def test_each_genus_is_split_70_20_10_rounding_down():
     assert sizes(split_photos(genus("A", 143) + genus("B", 19), VIEWS, 0)) == {
-        ("A", "train"): 101, ("A", "val"): 28, ("A", "test"): 14,
-        ("B", "train"): 15, ("B", "val"): 3, ("B", "test"): 1,
+        ("A", "train"): 101,
+        ("A", "val"): 28,
+        ("A", "test"): 14,
+        ("B", "train"): 15,
+        ("B", "val"): 3,
+        ("B", "test"): 1,
     }
 
 

@@ -1,0 +1,19 @@
+"""Keeping freed memory for the next array."""
+
+import ctypes
+import platform
+from functools import cache
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc hands large freed blocks back to the kernel, which must fault them in again.
+
+    Work that makes and drops arrays of a few megabytes can spend a third of its time on that.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # its upper limit
+        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)

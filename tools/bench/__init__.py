@@ -1,0 +1,1 @@
+"""Benchmarks: antnet beside its alternative, on one machine, one after the other."""

@@ -1,0 +1,45 @@
+"""Timing whole commands."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+
+import psutil
+
+ANTNET = (sys.executable, "-m", "antnet")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float  # the peak of resident memory, summed over the command's processes
+
+
+def run(*command: object) -> Cost:
+    peak = 0
+    with TemporaryFile("w+") as log:
+        began = time.perf_counter()
+        process = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log)
+        parent = psutil.Process(process.pid)
+        while process.returncode is None:
+            with suppress(psutil.Error):
+                family = [parent, *parent.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
+        seconds = time.perf_counter() - began
+        if process.returncode:
+            log.seek(0)
+            sys.exit(f"{command} failed:\n{log.read()[-2000:]}")
+    return Cost(seconds, peak / 1e6)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """As Markdown, a row at a time."""
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
