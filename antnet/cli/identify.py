@@ -25,7 +25,7 @@ def identify(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="[default: standard output]")
     ] = None,
-    engine: EngineOption = "caffe",
+    engine: EngineOption = "torch",
 ) -> None:
     """Name the genus of each specimen.
 

@@ -6,5 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A folder made by `antnet lmdb`.")]
-EngineOption = Annotated[Literal["caffe"], typer.Option(help="What computes the nets.")]
+EngineOption = Annotated[Literal["torch", "caffe"], typer.Option(help="What computes the nets.")]
+PrecisionOption = Annotated[
+    Literal["float32", "bf16"],
+    typer.Option(help="bf16 is quicker, on torch, where the hardware has it."),
+]
 SeedOption = Annotated[int, typer.Option(min=0, max=10**8, help="Fixes every random choice.")]

@@ -1,11 +1,12 @@
 """The paper's stages, from photos to the report."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from antnet.cli.options import EngineOption, RunArgument, SeedOption
+from antnet.cli.options import EngineOption, PrecisionOption, RunArgument, SeedOption
 
 
 def sample(
@@ -66,7 +67,8 @@ def train(
     nets: Annotated[
         Literal["general", "specific", "transfer", "all"], typer.Argument(help="Which to train.")
     ],
-    engine: EngineOption = "caffe",
+    engine: EngineOption = "torch",
+    precision: PrecisionOption = "float32",
     iterations: Annotated[
         int | None,
         typer.Option(
@@ -85,11 +87,17 @@ def train(
     from antnet.paper.run import Run
     from antnet.paper.train import train_nets
 
-    with open_engine(engine) as opened:
+    is_team = int(os.environ.get("WORLD_SIZE", 1)) > 1 and "RANK" in os.environ  # by torchrun
+    if is_team and engine == "torch" and os.environ["RANK"] != "0":
+        from antnet.engines.torch.team import Team
+
+        Team().follow(run)
+        return
+    with open_engine(engine, precision, leads_team=is_team) as opened:
         train_nets(Run(run), nets, opened, iterations=iterations, restart=restart)
 
 
-def evaluate(run: RunArgument, engine: EngineOption = "caffe") -> None:
+def evaluate(run: RunArgument, engine: EngineOption = "torch") -> None:
     """Score a run's nets and ensembles, and write its report.
 
     Example: antnet evaluate runs/mine

@@ -13,6 +13,7 @@ from typing import Any
 import lmdb
 import numpy as np
 from google.protobuf.message import DecodeError
+from numpy.typing import NDArray
 
 from antnet.arrays import Integers, Pixels
 from antnet.errors import AntnetError
@@ -85,10 +86,11 @@ class Batch:
 class Database:
     """Reads by position. The file is mapped only during a read, so memory use stays flat."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, decode_to_channels: int | None = None) -> None:
         if not (path / "data.mdb").is_file():
             raise AntnetError(f"There is no LMDB at {path}; run `antnet lmdb` to build it.")
         self.path = path
+        self._decode_to_channels = decode_to_channels
         with self._cursor() as cursor:
             self._keys = [bytes(key) for key in cursor.iternext(values=False)]
 
@@ -113,10 +115,12 @@ class Database:
         return found
 
     def images(self, start: int, count: int) -> Batch:
-        """The same, for a database of raw pixels."""
+        """The same, as one array. That holds floats if the records do."""
         datums = self.datums(start, count)
-        shape = datums[0].channels, datums[0].height, datums[0].width
-        images = np.stack([np.frombuffer(datum.data, np.uint8).reshape(shape) for datum in datums])
+        try:
+            images = np.stack([_image(datum, self._decode_to_channels) for datum in datums])
+        except ValueError as error:
+            raise AntnetError(f"The records of {self.path} are not images of one size.") from error
         names = [self._keys[(start + at) % len(self)].partition(b"_")[2] for at in range(count)]
         return Batch(names, images, np.array([datum.label for datum in datums]))
 
@@ -149,3 +153,16 @@ def _explained(path: Path) -> Iterator[None]:
             f"The LMDB {path} cannot be used ({error}); check the free disk space, delete the "
             "LMDB, and run `antnet lmdb` again."
         ) from error
+
+
+def _image(datum: Datum, decode_to_channels: int | None) -> NDArray[Any]:
+    content = np.frombuffer(datum.data, np.uint8)
+    if not datum.encoded:
+        values = content if content.size else np.array(datum.float_data, np.float32)
+        return values.reshape(datum.channels, datum.height, datum.width)
+    import cv2
+
+    modes = {None: cv2.IMREAD_UNCHANGED, 1: cv2.IMREAD_GRAYSCALE, 3: cv2.IMREAD_COLOR}
+    if (decoded := cv2.imdecode(content, modes[decode_to_channels])) is None:
+        raise ValueError("not an image")
+    return np.atleast_3d(decoded).transpose(2, 0, 1)

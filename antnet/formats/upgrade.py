@@ -20,8 +20,7 @@ def upgrade(net: NetParameter) -> NetParameter:
     if net.input and (net.input_shape or net.input_dim):
         inputs = LayerParameter(name="input", type="Input", top=net.input)
         inputs.input_param.shape.extend(
-            net.input_shape
-            or [BlobShape(dim=dim) for dim in batched(net.input_dim, 4, strict=False)]
+            net.input_shape or [BlobShape(dim=dim) for dim in batched(net.input_dim, 4)]
         )
         net.layer.insert(0, inputs)
     for field in ("layers", "input", "input_dim", "input_shape"):

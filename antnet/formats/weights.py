@@ -10,8 +10,8 @@ from google.protobuf.message import DecodeError, Message
 from antnet.arrays import Floats
 from antnet.console import some_of
 from antnet.errors import AntnetError
-from antnet.files.atomic import write_bytes
-from antnet.formats.caffe_pb2 import BlobProto, NetParameter
+from antnet.files.atomic import replacing, write_bytes
+from antnet.formats.caffe_pb2 import BlobProto, NetParameter, SolverState
 from antnet.formats.upgrade import upgrade
 
 type Weights = Mapping[str, Sequence[Floats]]
@@ -60,6 +60,39 @@ def read_weights(path: Path) -> Weights:
         for layer in net.layer
         if layer.blobs
     }
+
+
+def write_weights(path: Path, net: NetParameter, weights: Weights) -> None:
+    """The net's layers with their blobs. Messages add up, so one layer at a time is in memory."""
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.write(NetParameter(name=net.name).SerializeToString())
+        for layer in net.layer:
+            part = NetParameter(layer=[layer])
+            for array in weights.get(layer.name, ()):
+                _fill(part.layer[0].blobs.add(), array)
+            file.write(part.SerializeToString())
+
+
+def read_state(path: Path) -> tuple[SolverState, list[Floats]]:
+    state = read_message(path, SolverState)
+    return state, [to_array(blob, path) for blob in state.history]
+
+
+def write_state(
+    path: Path, *, iteration: int, current_step: int, weights: str, history: Iterable[Floats]
+) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        head = SolverState(iter=iteration, learned_net=weights, current_step=current_step)
+        file.write(head.SerializeToString())
+        for array in history:
+            part = SolverState()
+            _fill(part.history.add(), array)
+            file.write(part.SerializeToString())
+
+
+def _fill(blob: BlobProto, array: Floats) -> None:
+    blob.shape.dim.extend(array.shape)
+    blob.data = array.astype("<f4", copy=False).tobytes()
 
 
 def require_layers(weights: Weights, layers: Iterable[str], path: Path) -> None:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
@@ -39,7 +40,7 @@ def compare(work: Path, contents: list[bytes], repeats: int) -> None:
             list(pool.map(decode, paths))
         return Cost(time.perf_counter() - began, 0)
 
-    contenders = {
+    contenders: dict[str, Callable[[], Cost]] = {
         "`convert_imageset` and `compute_image_mean`": caffe,
         "decoding alone, on all cores": decoding_alone,
         "`antnet lmdb`": lambda: run(*ANTNET, "lmdb", work / "photos", "--out", out),
