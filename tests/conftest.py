@@ -76,7 +76,7 @@ def trained(trained_run, tmp_path):
     return Run(shutil.copytree(trained_run.folder, tmp_path, dirs_exist_ok=True))
 
 
-@pytest.fixture(params=["caffe"])
+@pytest.fixture(params=["caffe", "torch"])
 def engine(request):
     if request.param == "caffe":
         request.getfixturevalue("caffe")

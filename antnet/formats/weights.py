@@ -11,10 +11,11 @@ from antnet.arrays import Floats
 from antnet.console import some_of
 from antnet.errors import AntnetError
 from antnet.files.atomic import replacing, write_bytes
-from antnet.formats.caffe_pb2 import BlobProto, NetParameter, SolverState
+from antnet.formats.caffe_pb2 import BlobProto, BlobShape, LayerParameter, NetParameter, SolverState
 from antnet.formats.upgrade import upgrade
 
 type Weights = Mapping[str, Sequence[Floats]]
+type Pieces = list[bytes | memoryview]
 
 _LEGACY_AXES = ("num", "channels", "height", "width")
 
@@ -63,36 +64,50 @@ def read_weights(path: Path) -> Weights:
 
 
 def write_weights(path: Path, net: NetParameter, weights: Weights) -> None:
-    """The net's layers with their blobs. Messages add up, so one layer at a time is in memory."""
-    with replacing(path) as partial, partial.open("wb") as file:
-        file.write(NetParameter(name=net.name).SerializeToString())
-        for layer in net.layer:
-            part = NetParameter(layer=[layer])
-            for array in weights.get(layer.name, ()):
-                _fill(part.layer[0].blobs.add(), array)
-            file.write(part.SerializeToString())
+    """The net's layers, each with its blobs."""
+    pieces: Pieces = [NetParameter(name=net.name).SerializeToString()]
+    for layer in net.layer:
+        blobs = _blobs(LayerParameter.BLOBS_FIELD_NUMBER, weights.get(layer.name, ()))
+        pieces += _field(NetParameter.LAYER_FIELD_NUMBER, [layer.SerializeToString(), *blobs])
+    _write(path, pieces)
 
 
 def read_state(path: Path) -> tuple[SolverState, list[Floats]]:
+    """The state without its history, and the history."""
     state = read_message(path, SolverState)
-    return state, [to_array(blob, path) for blob in state.history]
+    history = [to_array(blob, path) for blob in state.history]
+    state.ClearField("history")
+    return SolverState.FromString(state.SerializeToString()), history
 
 
-def write_state(
-    path: Path, *, iteration: int, current_step: int, weights: str, history: Iterable[Floats]
-) -> None:
+def write_state(path: Path, state: SolverState, history: Iterable[Floats]) -> None:
+    _write(path, [state.SerializeToString(), *_blobs(SolverState.HISTORY_FIELD_NUMBER, history)])
+
+
+def _blobs(number: int, arrays: Iterable[Floats]) -> Pieces:
+    """Framed here, because protobuf would copy each array four times, and one can be 200 MB."""
+    pieces: Pieces = []
+    for array in arrays:
+        shape = BlobProto(shape=BlobShape(dim=array.shape)).SerializeToString()
+        data = np.ascontiguousarray(array, "<f4").data.cast("B")
+        pieces += _field(number, [shape, *_field(BlobProto.DATA_FIELD_NUMBER, [data])])
+    return pieces
+
+
+def _field(number: int, content: Pieces) -> Pieces:
+    """A length-delimited field: its tag and its length, in seven-bit digits, then its content."""
+    head = bytearray()
+    for value in (number << 3 | 2, sum(map(len, content))):
+        head += bytes(
+            value >> shift & 127 | 128 for shift in range(0, max(1, value.bit_length()), 7)
+        )
+        head[-1] &= 127
+    return [bytes(head), *content]
+
+
+def _write(path: Path, pieces: Pieces) -> None:
     with replacing(path) as partial, partial.open("wb") as file:
-        head = SolverState(iter=iteration, learned_net=weights, current_step=current_step)
-        file.write(head.SerializeToString())
-        for array in history:
-            part = SolverState()
-            _fill(part.history.add(), array)
-            file.write(part.SerializeToString())
-
-
-def _fill(blob: BlobProto, array: Floats) -> None:
-    blob.shape.dim.extend(array.shape)
-    blob.data = array.astype("<f4", copy=False).tobytes()
+        file.writelines(pieces)
 
 
 def require_layers(weights: Weights, layers: Iterable[str], path: Path) -> None:

@@ -11,12 +11,18 @@ from tempfile import TemporaryFile
 import psutil
 
 ANTNET = (sys.executable, "-m", "antnet")
+CONTENDERS = {
+    "caffe": ("caffe", "float32"),
+    "torch": ("torch", "float32"),
+    "bf16": ("torch", "bf16"),
+}
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
     megabytes: float  # the peak of resident memory, summed over the command's processes
+    output: str = ""
 
 
 def run(*command: object) -> Cost:
@@ -32,10 +38,15 @@ def run(*command: object) -> Cost:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.2)
         seconds = time.perf_counter() - began
-        if process.returncode:
-            log.seek(0)
-            sys.exit(f"{command} failed:\n{log.read()[-2000:]}")
-    return Cost(seconds, peak / 1e6)
+        log.seek(0)
+        output = log.read()
+    if process.returncode:
+        sys.exit(f"{command} failed:\n{output[-2000:]}")
+    return Cost(seconds, peak / 1e6, output)
+
+
+def speed_cell(rate: float, baseline: float, cost: Cost) -> str:
+    return f"{rate:,.1f} ({rate / baseline:.1f}x), {cost.megabytes / 1000:.1f} GB"
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -62,7 +62,7 @@ class DataSource:
     def read(self, start: int, count: int, random: torch.Generator) -> dict[str, Tensor]:
         """The tops for `count` records from `start` on. Labels stay on the CPU, to be checked."""
         images, labels = self._stored(start, count)
-        data = (images - self._mean).mul_(self._transform.scale)
+        data = images.float().sub_(self._mean).mul_(self._transform.scale)
         if self._transform.crop_size:
             data = self._crop(data, random)
         if self._options.mirror:

@@ -1,14 +1,13 @@
 """An iteration's forward and backward passes: in one process, in several, or as a CUDA graph."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 
 import torch
 from torch import Tensor, distributed
 from torch.nn.parallel import DistributedDataParallel
 
 from antnet.engines.torch.network import Network
-from antnet.engines.torch.program import parts, slices
+from antnet.engines.torch.program import Prepared, Program, parts, slices
 from antnet.errors import AntnetError
 
 # Caffe's `iter_size` passes are merged, and then cut to this many images, which bounds the memory.
@@ -19,78 +18,87 @@ _ITERATIONS_BEFORE_A_GRAPH = 3
 type Feed = Mapping[str, Tensor]
 
 
-class Loss(torch.nn.Module):
-    def __init__(self, network: Network) -> None:
+class _Preparation(torch.nn.Module):
+    """The learnable blobs, as the layers take them."""
+
+    def __init__(self, network: Network, program: Program) -> None:
         super().__init__()
-        self.program = network.program(network.losses)
-        self._weights = list(network.losses.values())
-        used = {id(t) for step in self.program.steps for t in network.parameters.of[step.layer]}
+        self._program = program
+        used = {id(t) for step in program.steps for t in network.parameters.of[step.layer]}
         for each in network.parameters.learnable:
             each.tensor.requires_grad_(each.spec.lr_mult != 0 and id(each.tensor) in used)
-        learning = [
-            each.tensor for each in network.parameters.learnable if each.tensor.requires_grad
-        ]
-        if not learning:
+        tensors = (each.tensor for each in network.parameters.learnable)
+        self.learning = torch.nn.ParameterList(t for t in tensors if t.requires_grad)
+        if not self.learning:
             raise AntnetError(
                 "The net has nothing to learn; it needs a loss, and weights before it."
             )
-        self.learning = torch.nn.ParameterList(learning)
 
-    def forward(self, feed: Feed) -> Tensor:
-        outputs = self.program.run(feed, self.program.prepare())
-        pairs = zip(self._weights, outputs, strict=True)
-        return torch.stack([weight * output.float().sum() for weight, output in pairs]).sum()
+    def forward(self) -> Prepared:
+        return self._program.prepare()
 
 
 class Gradients:
     """Called with an iteration's feed, it leaves each blob's `grad`, and gives the summed loss."""
 
-    def __init__(self, loss: Loss) -> None:
-        self._loss = loss
+    def __init__(self, network: Network) -> None:
+        self.program = network.program(network.losses)
+        self._loss_weights = list(network.losses.values())
+        self._pass_size = IMAGES_IN_A_CPU_PASS if network.device.is_cpu else IMAGES_IN_A_GPU_PASS
+        self._prepare: torch.nn.Module = _Preparation(network, self.program)
 
     def __call__(self, feed: Feed) -> Tensor:
-        self._loss.zero_grad()
-        return torch.stack([self._pass(part) for part in self._passes(feed)]).sum()
+        self._prepare.zero_grad()
+        prepared: Prepared = self._prepare()
+        leaves = {layer: [*map(self._collector, tensors)] for layer, tensors in prepared.items()}
+        losses = [self._pass(part, leaves) for part in slices(feed, self._pass_size)]
+        pairs = [
+            (tensor, leaf.grad)
+            for layer in prepared
+            for tensor, leaf in zip(prepared[layer], leaves[layer], strict=True)
+            if leaf is not tensor and leaf.grad is not None
+        ]
+        torch.autograd.backward([tensor for tensor, _ in pairs], [grad for _, grad in pairs])
+        return torch.stack(losses).sum()
 
-    def _passes(self, feed: Feed) -> list[dict[str, Tensor]]:
-        is_cpu = self._loss.program.device.is_cpu
-        return slices(feed, IMAGES_IN_A_CPU_PASS if is_cpu else IMAGES_IN_A_GPU_PASS)
+    def _collector(self, tensor: Tensor) -> Tensor:
+        """What collects a prepared blob's gradient over the passes."""
+        return tensor if tensor.is_leaf else tensor.detach().requires_grad_()
 
-    def _pass(self, feed: Feed) -> Tensor:
-        loss: Tensor = self._loss(feed)
-        torch.autograd.backward(loss)
+    def _pass(self, feed: Feed, prepared: Prepared) -> Tensor:
+        pairs = zip(self._loss_weights, self.program.run(feed, prepared), strict=True)
+        loss = torch.stack([weight * output.float().sum() for weight, output in pairs]).sum()
+        loss.backward()
         return loss.detach()
 
 
 class SharedGradients(Gradients):
     """Each process takes its part of the feed, and all end with the gradients of the whole."""
 
-    def __init__(self, loss: Loss) -> None:
-        super().__init__(loss)
-        self._shared = DistributedDataParallel(loss, gradient_as_bucket_view=True)
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
+        self._prepare = DistributedDataParallel(self._prepare, gradient_as_bucket_view=True)
+        self._processes = distributed.get_world_size()
+        # The processes' gradients are averaged, and we need their sum.
+        self._loss_weights = [weight * self._processes for weight in self._loss_weights]
 
     def __call__(self, feed: Feed) -> Tensor:
-        processes = distributed.get_world_size()
-        if len(next(iter(feed.values()))) < processes:
-            raise AntnetError(f"The batch is too small to share among {processes} processes.")
-        self._shared.zero_grad()
-        *earlier, last = self._passes(parts(feed, processes)[distributed.get_rank()])
-        losses = []
-        for part in (*earlier, last):
-            with nullcontext() if part is last else self._shared.no_sync():
-                loss = self._shared(part)
-                (loss * processes).backward()  # their gradients are averaged, and we need the sum
-            losses.append(loss.detach())
-        total = torch.stack(losses).sum()
+        if len(next(iter(feed.values()))) < self._processes:
+            raise AntnetError(f"The batch is too small to share among {self._processes} processes.")
+        total = super().__call__(parts(feed, self._processes)[distributed.get_rank()])
         distributed.all_reduce(total)
-        return total
+        return total / self._processes
+
+    def _collector(self, tensor: Tensor) -> Tensor:
+        """Never the blob itself, whose gradient is shared as soon as it arrives."""
+        return tensor.detach().requires_grad_(tensor.requires_grad)
 
 
 class GraphedGradients(Gradients):
     """Records the kernels once and replays them, so that the GPU never waits for Python."""
 
-    def __init__(self, loss: Loss) -> None:
-        super().__init__(loss)
+    def __init__(self, network: Network) -> None:
+        super().__init__(network)
         self._graph: torch.cuda.CUDAGraph | None = None
 
     def __call__(self, feed: Feed) -> Tensor:
@@ -110,14 +118,14 @@ class GraphedGradients(Gradients):
             for _ in range(_ITERATIONS_BEFORE_A_GRAPH):
                 super().__call__(self._feed)
         torch.cuda.current_stream().wait_stream(stream)
-        self._loss.zero_grad()
+        self._prepare.zero_grad()
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, stream=stream):
             self._total = super().__call__(self._feed)
         return graph
 
 
-def gradients_for(loss: Loss, device: torch.device) -> Gradients:
+def gradients_for(network: Network) -> Gradients:
     if distributed.is_available() and distributed.is_initialized():
-        return SharedGradients(loss)
-    return GraphedGradients(loss) if device.type == "cuda" else Gradients(loss)
+        return SharedGradients(network)
+    return GraphedGradients(network) if network.device.place.type == "cuda" else Gradients(network)

@@ -9,11 +9,12 @@ import torch
 
 from antnet.engines.torch.data import DataSource
 from antnet.engines.torch.devices import pick_device
-from antnet.engines.torch.gradients import Loss, gradients_for
+from antnet.engines.torch.gradients import gradients_for
 from antnet.engines.torch.network import Network, is_training
 from antnet.engines.torch.parameters import copy_blobs
 from antnet.engines.torch.sgd import SGD
 from antnet.errors import AntnetError
+from antnet.formats.caffe_pb2 import SolverState
 from antnet.formats.prototxt import read_solver, training_net
 from antnet.formats.weights import read_state, read_weights, write_state, write_weights
 
@@ -44,8 +45,7 @@ class TorchSolver:
         self.parameters = network.parameters
         self.parameters.fill(self._random_for(moment=0))
         self.sgd = SGD(settings, self.parameters.learnable)
-        loss = Loss(network)
-        self._program, self._gradients = loss.program, gradients_for(loss, device.place)
+        self._gradients = gradients_for(network)
         self.device = device.name
         self.iteration = 0
         self.parameter_count = sum(each.tensor.numel() for each in self.parameters.learnable)
@@ -65,7 +65,8 @@ class TorchSolver:
                 feed = {}
                 for source in self._sources:
                     feed.update(source.read(self.iteration * images, images, random))
-                losses.append(self._gradients(self._program.complete(feed, passes, random)))
+                feed = self._gradients.program.complete(feed, passes, random)
+                losses.append(self._gradients(feed))
                 self.sgd.update(self.iteration)
                 self.iteration += 1
         return torch.stack(losses).mean().item() / passes
@@ -77,19 +78,18 @@ class TorchSolver:
             if tensors
         }
         write_weights(weights, self._net, blobs)
-        write_state(
-            state,
-            iteration=self.iteration,
-            current_step=self.sgd.current_step,
-            weights=Path(os.path.relpath(weights.resolve(), self._folder.resolve())).as_posix(),
-            history=(tensor.numpy(force=True) for tensor in self.sgd.history),
+        named = Path(os.path.relpath(weights.resolve(), self._folder.resolve())).as_posix()
+        head = SolverState(
+            iter=self.iteration, learned_net=named, current_step=self.sgd.current_step
         )
+        write_state(state, head, (tensor.numpy(force=True) for tensor in self.sgd.history))
 
     def restore(self, state: Path) -> None:
         saved, history = read_state(state)
+        copy_blobs(history, self.sgd.history, str(state))
+        del history
         if saved.HasField("learned_net"):
             self.load_weights(self._folder / saved.learned_net)
-        copy_blobs(history, self.sgd.history, str(state))
         self.iteration, self.sgd.current_step = saved.iter, saved.current_step
 
     def load_weights(self, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -33,12 +34,6 @@ class Convolution(Layer):
         )
         self.blobs = [Blob((outputs, channels // self.groups, *kernel), given.weight_filler)]
         self.blobs += [Blob((outputs,), given.bias_filler)] * given.bias_term
-        self.by_winograd = (
-            self.device.wants_winograd
-            and kernel[0] == kernel[1] in winograd.TILE_SIDES
-            and self.stride == self.dilation == (1, 1)
-            and min(channels, outputs) >= WINOGRAD_LEAST_CHANNELS * self.groups
-        )
         sides = [
             (side + 2 * pad - dilation * (k - 1) - 1) // stride + 1
             for side, pad, dilation, k, stride in zip(
@@ -46,6 +41,15 @@ class Convolution(Layer):
             )
         ]
         self.require(min(sides) > 0, f"has a kernel larger than its {size[0]} x {size[1]} input")
+        suits_winograd = (
+            self.device.wants_winograd
+            and kernel[0] == kernel[1] in winograd.TILE_SIDES
+            and self.stride == self.dilation == (1, 1)
+            and min(channels, outputs) >= WINOGRAD_LEAST_CHANNELS * self.groups
+        )
+        self.tiling = (
+            winograd.Tiling(kernel[0], self.pad, self.groups, sides) if suits_winograd else None
+        )
         return count, outputs, *sides
 
     def _pair(self, name: str, listed: Sequence[int], default: int) -> tuple[int, int]:
@@ -58,20 +62,51 @@ class Convolution(Layer):
 
     def prepare(self, blobs: Sequence[Tensor]) -> Sequence[Tensor]:
         weights, *bias = blobs
-        if self.by_winograd:
-            kernels = winograd.transform_kernels(weights, self.groups)
-            return kernels, *(bias or [weights.new_zeros(len(weights))])
         # Channels-last weights give channels-last outputs, even from a one-channel input.
         laid_out = torch.empty_like(weights, memory_format=torch.channels_last).copy_(weights)
-        return _in_precision(self, [laid_out, *bias])
+        if not self.tiling:
+            return _in_precision(self, [laid_out, *bias])
+        kernels = winograd.transform_kernels(weights, self.groups)
+        return kernels, *(bias or [weights.new_zeros(len(weights))]), laid_out.detach()
 
     def forward(self, *tensors: Tensor) -> Tensor:
-        x, weights, *bias = tensors
-        if self.by_winograd:
-            with torch.autocast("cpu", enabled=False):
-                return winograd.convolve(x.float(), weights, bias[0], self.kernel[0], self.pad)
-        settings = self.stride, self.pad, self.dilation, self.groups
-        return functional.conv2d(x, weights, bias[0] if bias else None, *settings)
+        if not self.tiling:
+            return self.directly(*tensors)
+        x, kernels, bias, weights = tensors
+        with torch.autocast("cpu", enabled=False):
+            if torch.is_grad_enabled():
+                y: Tensor = _WinogradBackward.apply(x, kernels, bias, weights, self)
+                return y
+            return self.tiling.forward(x.float(), kernels, bias)
+
+    def directly(self, x: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
+        return functional.conv2d(
+            x, weights, bias, self.stride, self.pad, self.dilation, self.groups
+        )
+
+
+class _WinogradBackward(torch.autograd.Function):
+    """Training goes forward directly, and by Winograd's method only on the way back.
+
+    That method rounds four times as coarsely. Going forward, this would tip more ReLUs and maxima
+    the other way than in Caffe, and each of those changes a gradient outright.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, kernels: Tensor, bias: Tensor, weights: Tensor, layer: Convolution
+    ) -> Tensor:
+        ctx.save_for_backward(x, kernels)
+        ctx.tiling = layer.tiling
+        if layer.device.bf16 and layer.tiling:  # which rounds far more coarsely still
+            return layer.tiling.forward(x.float(), kernels, bias)
+        return layer.directly(x, weights, bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        x, kernels = ctx.saved_tensors
+        dx, dkernels = ctx.tiling.backward(x.float(), kernels, gradients[0])
+        return dx, dkernels, gradients[0].sum((0, 2, 3)), None, None
 
 
 class InnerProduct(Layer):

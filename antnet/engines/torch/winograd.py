@@ -4,8 +4,11 @@ A tile of outputs is A'[(G w G') * (B' x B)]A. The product in the middle is the 
 grows with both channel counts, and it has a fifth of direct convolution's multiplications.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,7 @@ from torch.nn import functional
 
 # For each side of a kernel: the side of an output tile. Larger tiles would cost too much precision.
 TILE_SIDES = {3: 5, 5: 4}
+_TILES_AT_ONCE = 128
 _POINTS = (0, 1, -1, 1 / 2, -1 / 2, 2, -2)
 
 
@@ -43,8 +47,7 @@ def transforms(kernel: int) -> Transforms:
     # Moving each row's leading term to the kernel's side leaves the rest exact in binary.
     leading = np.append(interpolation[:-1, -2], 1)[:, None]
     matrices = (interpolation / leading).round(9), evaluation(kernel) * leading, evaluation(tile).T
-    with torch.inference_mode(False):
-        squares = [torch.tensor(np.kron(m, m), dtype=torch.float32) for m in matrices]
+    squares = [torch.tensor(np.kron(m, m), dtype=torch.float32) for m in matrices]
     return Transforms(tile, patch, *squares)
 
 
@@ -56,62 +59,67 @@ def transform_kernels(weights: Tensor, groups: int) -> Tensor:
     return kernels.view(-1, inputs, outputs // groups)
 
 
-def convolve(x: Tensor, kernels: Tensor, bias: Tensor, side: int, pad: tuple[int, int]) -> Tensor:
-    y: Tensor = _Convolution.apply(x.permute(0, 2, 3, 1), kernels, bias, side, pad)
-    return y.permute(0, 3, 1, 2)
+class Tiling:
+    """How one layer's images are cut into overlapping patches, each of which gives a tile."""
 
+    def __init__(
+        self, side: int, pad: tuple[int, int], groups: int, output_size: list[int]
+    ) -> None:
+        self.by, self.pad, self.groups = transforms(side), pad, groups
+        self.height, self.width = output_size
+        self.below, self.right = (-size % self.by.tile for size in output_size)
 
-def _squares(images: Tensor, side: int, stride: int, groups: int) -> Tensor:
-    """A view of NHWC images, as row, column, group, image, square's row, its column, channel."""
-    squares: Tensor = (
-        images.unflatten(3, (groups, -1)).unfold(1, side, stride).unfold(2, side, stride)
-    )
-    return squares.permute(5, 6, 3, 0, 1, 2, 4)
+    def forward(self, x: Tensor, kernels: Tensor, bias: Tensor) -> Tensor:
+        by = self.by
+        y = x.new_empty(len(x), self.height + self.below, self.width + self.right, len(bias))
+        for x_part, y_part in self._in_cache(kernels, x.permute(0, 2, 3, 1), y):
+            products = self._inputs(x_part, kernels) @ kernels
+            places = self._squares(y_part, by.tile)
+            tiles = (by.of_output @ products.view(by.patch**2, -1)).view(places.shape)
+            torch.add(tiles, bias.view(self.groups, 1, 1, 1, -1), out=places)
+        return y[:, : self.height, : self.width].contiguous().permute(0, 3, 1, 2)
 
+    def backward(self, x: Tensor, kernels: Tensor, dy: Tensor) -> tuple[Tensor, Tensor]:
+        """The gradients of `x` and of the transformed kernels."""
+        by, (top, left) = self.by, self.pad
+        x, dy = x.permute(0, 2, 3, 1), dy.permute(0, 2, 3, 1)
+        _, height, width, channels = x.shape
+        dx = x.new_zeros(
+            len(x), height + 2 * top + self.below, width + 2 * left + self.right, channels
+        )
+        dkernels = None
+        for x_part, dx_part, dy_part in self._in_cache(kernels, x, dx, dy):
+            if self.below or self.right:
+                dy_part = functional.pad(dy_part, (0, 0, 0, self.right, 0, self.below))
+            tiles = self._squares(dy_part, by.tile).reshape(by.tile**2, -1)
+            products = (by.of_output.T @ tiles).view(len(kernels), -1, kernels.shape[2])
+            share = self._inputs(x_part, kernels).mT @ products
+            dkernels = share if dkernels is None else dkernels.add_(share)
 
-class _Convolution(torch.autograd.Function):
-    """On images with their channels last."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, x: Tensor, kernels: Tensor, bias: Tensor, side: int, pad: tuple[int, int]
-    ) -> Tensor:
-        by = transforms(side)
-        groups = len(kernels) // by.patch**2
-        height, width = (x.shape[axis + 1] + 2 * pad[axis] - side + 1 for axis in (0, 1))
-        below, right = -height % by.tile, -width % by.tile
-        padded = functional.pad(x, (0, 0, pad[1], pad[1] + right, pad[0], pad[0] + below))
-
-        patches = _squares(padded, by.patch, by.tile, groups).reshape(by.patch**2, -1)
-        inputs = (by.of_input @ patches).view(len(kernels), -1, kernels.shape[1])
-        tiles = by.of_output @ (inputs @ kernels).view(by.patch**2, -1)
-        y = x.new_empty(len(x), height + below, width + right, len(bias))
-        places = _squares(y, by.tile, by.tile, groups)
-        torch.add(tiles.view(places.shape), bias.view(groups, 1, 1, 1, -1), out=places)
-
-        ctx.save_for_backward(inputs, kernels)
-        ctx.geometry = by, groups, pad, x.shape, padded.shape, (below, right)
-        return y[:, :height, :width].contiguous() if below or right else y
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        inputs, kernels = ctx.saved_tensors
-        by, groups, pad, shape, padded_shape, (below, right) = ctx.geometry
-        dy = gradients[0]
-        whole = functional.pad(dy, (0, 0, 0, right, 0, below)) if below or right else dy
-        tiles = _squares(whole, by.tile, by.tile, groups).reshape(by.tile**2, -1)
-        products = (by.of_output.T @ tiles).view(len(kernels), -1, kernels.shape[2])
-
-        dx = None
-        if ctx.needs_input_grad[0]:
-            patches = by.of_input.T @ (products @ kernels.mT).view(by.patch**2, -1)
-            padded = dy.new_zeros(padded_shape)
-            places = _squares(padded, by.patch, by.tile, groups)
-            patches = patches.view(places.shape)
+            places = self._squares(dx_part, by.patch)
+            patches = (by.of_input.T @ (products @ kernels.mT).view(by.patch**2, -1)).view(
+                places.shape
+            )
             # Patches overlap, but the parts of them that are a tile wide do not.
-            parts = slice(by.tile), slice(by.tile, None)
-            for rows in parts:
-                for columns in parts:
-                    places[rows, columns].add_(patches[rows, columns])
-            dx = padded[:, pad[0] : pad[0] + shape[1], pad[1] : pad[1] + shape[2]]
-        return dx, inputs.mT @ products, dy.sum((0, 1, 2)), None, None
+            for part in product((slice(by.tile), slice(by.tile, None)), repeat=2):
+                places[part].add_(patches[part])
+        assert dkernels is not None
+        return dx[:, top : top + height, left : left + width].permute(0, 3, 1, 2), dkernels
+
+    def _inputs(self, x: Tensor, kernels: Tensor) -> Tensor:
+        by, (top, left) = self.by, self.pad
+        padded = functional.pad(x, (0, 0, left, left + self.right, top, top + self.below))
+        patches = self._squares(padded, by.patch).reshape(by.patch**2, -1)
+        return (by.of_input @ patches).view(len(kernels), -1, kernels.shape[1])
+
+    def _squares(self, images: Tensor, side: int) -> Tensor:
+        """NHWC images by: row, column, group, image, row of squares, column of them, channel."""
+        grouped: Tensor = images.unflatten(3, (self.groups, -1))
+        squares = grouped.unfold(1, side, self.by.tile).unfold(2, side, self.by.tile)
+        return squares.permute(5, 6, 3, 0, 1, 2, 4)
+
+    def _in_cache(self, kernels: Tensor, *images: Tensor) -> Iterator[tuple[Tensor, ...]]:
+        """A few images at a time: enough to make reading the kernels worth while."""
+        tiles = (self.height + self.below) * (self.width + self.right) // self.by.tile**2
+        count = 2 ** math.ceil(math.log2(max(1, _TILES_AT_ONCE / tiles)))
+        return zip(*(tensor.split(count) for tensor in images), strict=True)
