@@ -7,7 +7,7 @@ from torch import Tensor, distributed
 from torch.nn.parallel import DistributedDataParallel
 
 from antnet.engines.torch.network import Network
-from antnet.engines.torch.program import Prepared, Program, parts, slices
+from antnet.engines.torch.program import Prepared, Program, batch_size, parts, slices
 from antnet.errors import AntnetError
 
 # Caffe's `iter_size` passes are merged, and then cut to this many images, which bounds the memory.
@@ -83,7 +83,7 @@ class SharedGradients(Gradients):
         self._loss_weights = [weight * self._processes for weight in self._loss_weights]
 
     def __call__(self, feed: Feed) -> Tensor:
-        if len(next(iter(feed.values()))) < self._processes:
+        if batch_size(feed) < self._processes:
             raise AntnetError(f"The batch is too small to share among {self._processes} processes.")
         total = super().__call__(parts(feed, self._processes)[distributed.get_rank()])
         distributed.all_reduce(total)

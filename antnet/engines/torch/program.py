@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from antnet.engines.torch.devices import Device
+from antnet.engines.torch.lanes import in_lanes, joined, lanes_for
 from antnet.engines.torch.layer import Layer
 from antnet.engines.torch.parameters import Parameters
 from antnet.engines.torch.plain import ReLU
@@ -63,18 +64,37 @@ class Program:
         boundary = [*whole, True].index(True)
         sliced, rest = self.steps[:boundary], self.steps[boundary:]
         values = dict(feed)
+        if sliced:
+            later = [*self.outputs, *(value for step in rest for value in step.inputs)]
+            kept = [step.output for step in sliced if step.output in later]
+            values.update(zip(kept, self._run_sliced(sliced, feed, prepared, kept), strict=True))
         with self.device.mixed_precision():
-            if sliced:
-                later = [*self.outputs, *(value for step in rest for value in step.inputs)]
-                kept = [step.output for step in sliced if step.output in later]
-                results = [_run(sliced, part, prepared, kept) for part in slices(feed, CPU_SLICE)]
-                values.update(zip(kept, map(torch.cat, zip(*results, strict=True)), strict=True))
             return _run(rest, values, prepared, self.outputs)
+
+    def _run_sliced(
+        self, steps: list[Step], feed: Mapping[str, Tensor], prepared: Prepared, outputs: list[str]
+    ) -> Sequence[Tensor]:
+        needs_input_gradient = any(tensor.requires_grad for tensor in feed.values())
+        shares = parts(feed, 1 if needs_input_gradient else lanes_for(batch_size(feed)))
+
+        def work(lane: int, weights: Sequence[Tensor]) -> Sequence[Tensor]:
+            unclaimed = iter(weights)
+            own = {step.layer: [next(unclaimed) for _ in prepared[step.layer]] for step in steps}
+            with self.device.mixed_precision():
+                return joined(
+                    [_run(steps, part, own, outputs) for part in slices(shares[lane], CPU_SLICE)]
+                )
+
+        return in_lanes(work, len(shares), [w for step in steps for w in prepared[step.layer]])
+
+
+def batch_size(feed: Mapping[str, Tensor]) -> int:
+    return len(next(iter(feed.values())))
 
 
 def slices(feed: Mapping[str, Tensor], most: int) -> list[dict[str, Tensor]]:
     """The feed in equal parts of at most so many images."""
-    return parts(feed, -(-len(next(iter(feed.values()))) // most))
+    return parts(feed, -(-batch_size(feed) // most))
 
 
 def parts(feed: Mapping[str, Tensor], count: int) -> list[dict[str, Tensor]]:
