@@ -2,40 +2,53 @@
 
 SAMPLE := data/synthetic
 # The sample is easy, so its demo stops well short of the quick recipe's length.
-SAMPLE_ITERATIONS := 240
+SAMPLE_ITERATIONS := 400
+
+PAPER_DATA := data/paper
+DATA_IS_GIVEN := $(DATA)
 
 ifneq ($(filter demo,$(MAKECMDGOALS)),)
   DATA ?= $(SAMPLE)
   RECIPE ?= quick
   ITERATIONS ?= $(if $(filter $(SAMPLE),$(DATA)),$(SAMPLE_ITERATIONS))
 endif
-DATA ?= data/paper
+DATA ?= $(PAPER_DATA)
 RECIPE ?= paper
 RUN ?= runs/$(shell basename "$$(echo "$(DATA)" | sed 's|/photos\.csv$$||')" .csv)-$(RECIPE)
-ENGINE ?= caffe
+# Caffe, unless only torch can drive the GPU, or Caffe has no build for this machine.
+ENGINE ?= auto
 
+DOCKER ?= docker
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 
-option = $(if $(2),--$(1) $(2))
-TRAIN = $(BIN)/antnet train "$(RUN)" --engine $(ENGINE) $(call option,iterations,$(ITERATIONS))
+option = $(if $(2),--$(1) "$(2)")
+TRAIN = $(BIN)/antnet train "$(RUN)" --engine $(ENGINE) $(call option,precision,$(PRECISION))
+TRAIN_NETS = $(TRAIN) $(call option,iterations,$(ITERATIONS))
 
 .NOTPARALLEL:
-.PHONY: help demo lmdb built train-general train-specific train-transfer evaluate doctor \
-	test lint format proto
+.PHONY: help demo paper fetch lmdb built train-general train-specific train-transfer svm evaluate \
+	docker docker-gpu doctor bench test lint format proto
 
 help:
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  %-16s%s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z -]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  %-20s%s\n", $$1, $$2 }'
 	@echo "Settings: DATA= RECIPE=paper|quick RUN= ENGINE= ITERATIONS= SEED= MIN_SPECIMENS="
+	@echo "          PRECISION=bf16 LISTS= YES=1 DEPLOY= WEIGHTS="
 
 demo: lmdb train-general train-specific train-transfer evaluate  ## every stage, on a synthetic sample or on DATA=
+
+paper: $(if $(DATA_IS_GIVEN),,fetch) lmdb train-general train-specific train-transfer svm evaluate  ## the whole reproduction
+
+fetch: $(READY)  ## the paper's photos, with the authors' split
+	$(BIN)/antnet fetch paper --out "$(DATA)" $(call option,lists,$(LISTS)) $(if $(YES),--yes)
 
 lmdb: $(READY) $(if $(filter $(SAMPLE),$(DATA)),$(SAMPLE)/photos.csv)  ## split the photos; write the LMDBs, the net and the solvers
 	@test -e "$(DATA)" || { printf '%s\n' >&2 \
 		"There are no photos at $(DATA). To get some:" \
+		"  make fetch               the paper's, from AntWeb (docs/fetching.md has other sources)" \
 		"  make lmdb DATA=folder    your own: a folder for each genus, or a table (docs/photos.md)" \
 		"  make demo                a synthetic sample"; exit 1; }
 	$(BIN)/python tools/create_lmdb.py "$(DATA)" --out "$(RUN)" --recipe $(RECIPE) --allow-unreadable \
@@ -45,16 +58,29 @@ built: $(READY)
 	@test -f "$(RUN)/model.json" || $(MAKE) --no-print-directory lmdb
 
 train-general: built  ## one net for all views
-	$(TRAIN) general
+	$(TRAIN_NETS) general
 
 train-specific: built  ## one net for each view
-	$(TRAIN) specific
+	$(TRAIN_NETS) specific
 
 train-transfer: built  ## one net for each view, starting from the general net
-	$(TRAIN) transfer
+	$(TRAIN_NETS) transfer
+
+svm: built  ## the SVM baselines, on ImageNet AlexNet or on DEPLOY= and WEIGHTS=
+	$(TRAIN) svm $(call option,deploy,$(DEPLOY)) $(call option,weights,$(WEIGHTS))
 
 evaluate: $(READY)  ## the ensembles, and the report
 	$(BIN)/antnet evaluate "$(RUN)" --engine $(ENGINE)
+
+docker docker-gpu:  ## an image with antnet and real Caffe; the second with a CUDA Caffe
+	$(DOCKER) build --file docker/Dockerfile --target $(@:docker%=antnet%) --tag $(@:docker%=antnet%) \
+		$(DOCKER_OPTIONS) .
+	@mkdir -p data runs
+	@echo 'Try: docker run --rm $(if $(@:docker=),--gpus all )-v "$$PWD/data:/antnet/data"' \
+		'-v "$$PWD/runs:/antnet/runs" $(@:docker%=antnet%) make demo'
+
+bench: $(READY)  ## antnet beside Caffe; BENCH= takes the options of tools/bench
+	$(BIN)/python -m tools.bench $(BENCH)
 
 doctor: $(READY)  ## what this machine can run
 	$(BIN)/antnet doctor
@@ -68,6 +94,8 @@ lint: $(READY)  ## Ruff, mypy, the import layers, and the worker's Python 3.6
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/vermin --target=3.6- --eval-annotations --violations --no-tips antnet/engines/pycaffe/worker.py
+	$(BIN)/vermin --target=3.12- --violations --no-tips --quiet antnet/engines/torch antnet/formats \
+		antnet/files antnet/*.py tools/bench/engines.py
 
 format: $(READY)
 	$(BIN)/ruff format

@@ -6,7 +6,13 @@ from typing import Annotated, Literal
 import typer
 
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A folder made by `antnet lmdb`.")]
-EngineOption = Annotated[Literal["torch", "caffe"], typer.Option(help="What computes the nets.")]
+EngineOption = Annotated[
+    Literal["torch", "caffe", "auto"],
+    typer.Option(
+        envvar="ANTNET_ENGINE",
+        help="auto is Caffe, unless only torch can drive the GPU, or Caffe has no build here.",
+    ),
+]
 PrecisionOption = Annotated[
     Literal["float32", "bf16"],
     typer.Option(help="bf16 is quicker, on torch, where the hardware has it."),

@@ -65,7 +65,8 @@ def lmdb(
 def train(
     run: RunArgument,
     nets: Annotated[
-        Literal["general", "specific", "transfer", "all"], typer.Argument(help="Which to train.")
+        Literal["general", "specific", "transfer", "all", "svm"],
+        typer.Argument(help="Which to train. all means the nets, not the SVMs."),
     ],
     engine: EngineOption = "torch",
     precision: PrecisionOption = "float32",
@@ -78,8 +79,18 @@ def train(
     restart: Annotated[
         bool, typer.Option("--restart", help="Discard these nets' weights, and start again.")
     ] = False,
+    deploy: Annotated[
+        Path | None,
+        typer.Option(metavar="PROTOTXT", help="For svm: the net whose features it uses."),
+    ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="CAFFEMODEL", help="For svm: its weights.  [default: ImageNet AlexNet]"
+        ),
+    ] = None,
 ) -> None:
-    """Train a run's nets, or go on training them.
+    """Train a run's nets or SVMs, or go on training them.
 
     Example: antnet train runs/mine all
     """
@@ -87,8 +98,18 @@ def train(
     from antnet.paper.run import Run
     from antnet.paper.train import train_nets
 
+    if nets != "svm" and (deploy or weights):
+        raise typer.BadParameter("--deploy and --weights are for svm.")
+    if deploy and not weights:
+        raise typer.BadParameter("--deploy needs --weights.")
+    if nets == "svm":
+        from antnet.paper.svm.train import train_svms
+
+        with open_engine(engine, precision) as opened:
+            train_svms(Run(run), opened, deploy=deploy, weights=weights, restart=restart)
+        return
     is_team = int(os.environ.get("WORLD_SIZE", 1)) > 1 and "RANK" in os.environ  # by torchrun
-    if is_team and engine == "torch" and os.environ["RANK"] != "0":
+    if is_team and engine != "caffe" and os.environ["RANK"] != "0":
         from antnet.engines.torch.team import Team
 
         Team().follow(run)

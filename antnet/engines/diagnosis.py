@@ -1,10 +1,9 @@
 """What this machine can run. Looking installs nothing."""
 
-import shutil
-import subprocess
 from dataclasses import dataclass
 
 from antnet.engines import open_engine
+from antnet.engines.choice import nvidia_cards, torch_has_gpu
 from antnet.engines.pycaffe.install import find_python, require_build
 from antnet.errors import AntnetError
 
@@ -17,7 +16,8 @@ class Check:
 
 
 def diagnose() -> list[Check]:
-    return [_caffe(), _gpu()]
+    torch = _torch()
+    return [torch, _caffe(), *([] if torch.is_fault else [_gpu()])]
 
 
 def _caffe() -> Check:
@@ -36,17 +36,24 @@ def _caffe() -> Check:
     )
 
 
-def nvidia_cards() -> list[str]:
-    if not shutil.which("nvidia-smi"):
-        return []
-    query = ["nvidia-smi", "--query-gpu=name,memory.total", "--format=csv,noheader"]
-    reply = subprocess.run(query, capture_output=True, text=True, check=False)
-    return reply.stdout.splitlines() if reply.returncode == 0 else []
+def _torch() -> Check:
+    try:
+        from antnet.engines.torch.devices import has_bf16, pick_device
+
+        with open_engine("torch") as engine:
+            units = "has" if has_bf16(pick_device("float32").place) else "has no"
+            return Check(
+                "torch", f"{engine.version}, on the {engine.device}, which {units} bfloat16 units"
+            )
+    except (ImportError, OSError) as error:
+        return Check("torch", f"does not load ({error}): install antnet again", is_fault=True)
 
 
 def _gpu() -> Check:
-    if cards := nvidia_cards():
-        return Check("GPU", "; ".join(cards))
-    return Check(
-        "GPU", "no NVIDIA card answers: install its driver, or use `--recipe quick` on the CPU"
-    )
+    cards = "; ".join(nvidia_cards())
+    if torch_has_gpu():
+        return Check("GPU", cards or "Apple's, through torch")
+    if cards:
+        remedy = "update the driver, or for an old card use Caffe in the image of `make docker-gpu`"
+        return Check("GPU", f"{cards}, which torch cannot drive: {remedy}")
+    return Check("GPU", "none found: install a card's driver, or use `--recipe quick` on the CPU")

@@ -9,11 +9,12 @@ from antnet.files.atomic import sha256_of, write_json, write_text
 from antnet.files.locks import exclusive
 from antnet.files.tables import format_table
 from antnet.paper.diversity import diversity_tables
-from antnet.paper.ensembles import ENSEMBLE_OF_ALL, Predictions, Side
+from antnet.paper.ensembles import Predictions, Side
 from antnet.paper.hypotheses import judge_hypotheses
 from antnet.paper.published import differences_from_paper
 from antnet.paper.run import Run
 from antnet.paper.scoring import held_out_scores
+from antnet.paper.svm.record import finished_machines
 from antnet.photos.photo import by_specimen
 from antnet.report.metrics import Metrics, measure
 
@@ -21,6 +22,9 @@ from antnet.report.metrics import Metrics, measure
 def evaluate_run(run: Run, engine: Engine) -> Results:
     """Score whichever nets are trained, and write the report."""
     manifest, trained = run.manifest, run.trained()
+    machines = finished_machines(run)
+    if not trained and not machines:
+        raise run.untrained()
     with exclusive(run.folder, "report"):
         photos = run.photos()
         held_out = {split: [p for p in photos if p.split == split] for split in HELD_OUT}
@@ -28,6 +32,7 @@ def evaluate_run(run: Run, engine: Engine) -> Results:
         scores = {
             training: held_out_scores(run, training, engine, held_out) for training in trained
         }
+        scores |= machines
         sides = {
             split: Side(
                 chosen, {t: scores[t][split] for t in scores}, manifest.labels, manifest.views
@@ -70,10 +75,10 @@ def _pooled(sides: dict[str, Side], name: str) -> float:
 
 
 def _predictions(sides: dict[str, Side], labels: list[str]) -> str:
-    """What all nets together make of each held-out specimen."""
+    """What the leading classifier makes of each held-out specimen."""
     rows = []
     for split, side in sides.items():
-        found = side.classifiers[ENSEMBLE_OF_ALL]
+        found = side.classifiers[side.leading]
         answers = zip(side.specimens, found.truth, found.ranking, found.probabilities, strict=True)
         for code, truth, ranking, prob in answers:
             if prob.any():

@@ -6,11 +6,12 @@ from antnet import __version__
 from antnet.console import duration
 from antnet.evaluate.results import Results
 from antnet.formats.database import Database
-from antnet.paper.ensembles import ENSEMBLE_OF_ALL, Side
+from antnet.paper.ensembles import Side
 from antnet.paper.hypotheses import CLAIMS
 from antnet.paper.published import published
 from antnet.paper.recipes import ALL_VIEWS
 from antnet.paper.run import Run, Training
+from antnet.paper.svm.record import Searches
 from antnet.report import plots
 from antnet.report.metrics import confusion, precision_by_genus
 from antnet.report.page import render
@@ -22,7 +23,7 @@ PHOTOS_OF_A_MISTAKE = 4
 def render_page(run: Run, trained: list[Training], sides: dict[str, Side], results: Results) -> str:
     labels = run.manifest.labels
     split = "test" if "test" in sides else "val"
-    ensemble = sides[split].classifiers[ENSEMBLE_OF_ALL]
+    ensemble = sides[split].classifiers[sides[split].leading]
     ranking, truth = ensemble.ranking[ensemble.present], ensemble.truth[ensemble.present]
     counts = confusion(ranking[:, 0], truth, len(labels))
     precisions = precision_by_genus(ranking, truth, 1, len(labels))
@@ -34,6 +35,8 @@ def render_page(run: Run, trained: list[Training], sides: dict[str, Side], resul
         manifest=run.manifest,
         views=sides[split].views,
         side=split,
+        leading=sides[split].leading,
+        searches=Searches.read(run),
         results=results,
         paper=published(),
         claims=CLAIMS,
@@ -62,7 +65,7 @@ def render_page(run: Run, trained: list[Training], sides: dict[str, Side], resul
 
 
 def _worst_mistakes(run: Run, split: str, side: Side) -> list[dict[str, object]]:
-    ensemble, labels = side.classifiers[ENSEMBLE_OF_ALL], run.manifest.labels
+    ensemble, labels = side.classifiers[side.leading], run.manifest.labels
     database = Database(run.database(split, ALL_VIEWS))
     positions = {name: position for position, name in enumerate(database.names)}
     specimens = list(side.specimens.items())

@@ -77,3 +77,19 @@ def _without_training_settings(layer: LayerParameter, text: str) -> str:
 
 def _as_text(layer: LayerParameter) -> str:
     return text_format.MessageToString(NetParameter(layer=[layer]))
+
+
+def input_shape(net: NetParameter, path: Path) -> tuple[int, int, int]:
+    """A deploy net's channels, height and width."""
+    shapes = [shape.dim for layer in net.layer for shape in layer.input_param.shape]
+    if len(shapes) != 1 or len(shapes[0]) != 4:
+        raise AntnetError(f"{path} is not a deploy net with one input of four axes.")
+    return shapes[0][1], shapes[0][2], shapes[0][3]
+
+
+def embedding_blob(net: NetParameter, path: Path) -> str:
+    """What the last layer with weights reads: fc7, in AlexNet and the paper's net."""
+    for layer in reversed(net.layer):
+        if layer.type in {"InnerProduct", "Convolution"} and layer.bottom:
+            return layer.bottom[0]
+    raise AntnetError(f"{path} has no InnerProduct or Convolution layer.")

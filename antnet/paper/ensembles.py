@@ -56,6 +56,13 @@ class Side:
             self._add(f"ensemble/{kind}", [kind], [*self.views, UNNAMED_VIEW])
         self._add(ENSEMBLE_OF_ALL, list(TRAINING_KINDS), [*self.views, UNNAMED_VIEW])
 
+    @property
+    def leading(self) -> str:
+        """What speaks for the run: all nets together, or an SVM if there is no net."""
+        return (
+            ENSEMBLE_OF_ALL if ENSEMBLE_OF_ALL in self.classifiers else next(iter(self.classifiers))
+        )
+
     def _add(self, name: str, kinds: list[str], views: list[str]) -> None:
         if (predictions := self.combine(kinds, views)).present.any():
             self.classifiers[name] = predictions

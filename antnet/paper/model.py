@@ -4,6 +4,7 @@ import numpy as np
 
 from antnet.arrays import Floats, Pixels
 from antnet.engines.interface import Engine, Net
+from antnet.formats.deploy import embedding_blob
 from antnet.formats.prototxt import read_net
 from antnet.paper.run import Run, Training
 from antnet.paper.scoring import open_net
@@ -13,12 +14,11 @@ class RunModel:
     def __init__(self, run: Run, engine: Engine) -> None:
         self._run, self._engine = run, engine
         self._trained = run.trained()
+        if not self._trained:
+            raise run.untrained()
         self._prepare = run.preparation()
         self._nets: dict[Training, Net] = {}
-        # What the last layer with weights reads: fc7, in the shipped nets.
-        kinds = {"InnerProduct", "Convolution"}
-        weighted = [layer for layer in read_net(run.deploy).layer if layer.type in kinds]
-        self._embedding = weighted[-1].bottom[0]
+        self._embedding = embedding_blob(read_net(run.deploy), run.deploy)
         self.labels = run.manifest.labels
         self.views = [view for view in run.manifest.views if self.sees(view)]
 

@@ -47,11 +47,13 @@ def _of_photos(run: Run, photos: list[Photo]) -> list[str]:
             )
             share = ours.total() / sum(paper[noun].values())
             found.append(
-                f"It has {here} {noun} for training, validation and test: {share:.1%} as many as "
+                f"It has {here} {noun} for training, validation and test: {share:.2%} as many as "
                 f"the paper's {there}."
             )
     if manifest.provenance["given_split_sha256"] != paper["split_sha256"]:
         found.append("The split is not the authors'.")
+    elif lost := manifest.provenance["unreadable_photos"]:
+        found.append(f"The split is the authors', less {counted(lost, 'missing photo')}.")
     found += [
         f"The given split has {counted(count, kind)} on two sides, which flatters the scores."
         for kind, count in manifest.provenance["on_two_sides"].items()

@@ -103,10 +103,6 @@ class Run:
     def trained(self) -> list[Training]:
         """The nets that have weights, less any transfer net from an earlier general net."""
         found = [training for training in self.trainings if self.weights(training).exists()]
-        if not found:
-            raise AntnetError(
-                f"No net of {self.folder} is trained; run `antnet train {self.folder} all` first."
-            )
         transfers = [training for training in found if training.kind == "transfer"]
         general = sha256_of(self.weights(GENERAL)) if transfers and GENERAL in found else ""
         stale = [t for t in transfers if general and self.history(t).origin not in {"", general}]
@@ -116,6 +112,11 @@ class Run:
                 f"has changed since. `antnet train {self.folder} transfer` renews them."
             )
         return [training for training in found if training not in stale]
+
+    def untrained(self) -> AntnetError:
+        return AntnetError(
+            f"No net of {self.folder} is trained; run `antnet train {self.folder} all` first."
+        )
 
     def preparation(self) -> Callable[[Pixels], Floats]:
         """What turns decoded photos into the deploy net's input."""

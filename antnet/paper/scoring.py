@@ -1,17 +1,15 @@
 """A net's probabilities for the photos of an LMDB."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from antnet.arrays import Floats, Pixels
 from antnet.console import meter
 from antnet.engines.interface import Engine, Net
-from antnet.files.atomic import sha256_of, write_bytes
+from antnet.files.arrays import cached
+from antnet.files.atomic import sha256_of
 from antnet.files.manifest import MANIFEST
 from antnet.formats.database import Batch, Database
 from antnet.paper.run import Run, Training
@@ -53,10 +51,7 @@ def held_out_scores(
                 for batch, prob in score_database(net, prepare, database):
                     by_name.update(zip(batch.names, prob, strict=True))
                     progress.advance(len(prob))
-                scores[split] = np.zeros((len(rows[split]), len(run.manifest.labels)), np.float32)
-                for row, photo in enumerate(rows[split]):
-                    if training.sees(photo.view):
-                        scores[split][row] = by_name[run.record_name(photo)]
+                scores[split] = rows_for(run, training, rows[split], by_name)
         return scores
 
     inputs = (run.weights(training), run.deploy, run.mean, run.folder / MANIFEST)
@@ -64,11 +59,12 @@ def held_out_scores(
     return cached(run.folder / "scores" / f"{training.name}.safetensors", key, compute)
 
 
-def cached(path: Path, key: str, compute: Callable[[], dict[str, Floats]]) -> dict[str, Floats]:
-    """The arrays at `path` if they were computed from what `key` names, or else new ones."""
-    with suppress(FileNotFoundError, SafetensorError), safe_open(path, "numpy") as file:
-        if file.metadata() == {"key": key}:
-            return {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    arrays = compute()
-    write_bytes(path, save(arrays, {"key": key}))
-    return arrays
+def rows_for(
+    run: Run, training: Training, photos: list[Photo], by_name: Mapping[bytes, Floats]
+) -> Floats:
+    """The scores of an LMDB's records, in the order of `photos`."""
+    rows = np.zeros((len(photos), len(run.manifest.labels)), np.float32)
+    for row, photo in zip(rows, photos, strict=True):
+        if training.sees(photo.view):
+            row[:] = by_name[run.record_name(photo)]
+    return rows

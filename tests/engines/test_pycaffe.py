@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import time
@@ -113,7 +114,7 @@ def test_a_platform_without_a_build_is_told_the_alternatives(monkeypatch):
 
 
 def test_doctor_gives_versions_and_remedies(caffe, tmp_path):
-    assert "caffe   1.0.0, on the " in antnet("doctor").stdout
+    assert re.search(r"torch   2\.\d+.*\ncaffe   1\.0\.0, on the .*\nGPU ", antnet("doctor").stdout)
     fresh = {"XDG_CACHE_HOME": os.fspath(tmp_path), "ANTNET_CAFFE_PYTHON": ""}
     assert "--install-caffe" in antnet("doctor", env=fresh).stdout
     assert not list(tmp_path.glob("antnet/*"))

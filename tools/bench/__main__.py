@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tools.bench.timing import CONTENDERS
 
-PARTS = ("lmdb", "engines", "commands")
+PARTS = ("lmdb", "engines", "commands", "svm")
 
 
 def main() -> None:
@@ -25,20 +25,26 @@ def main() -> None:
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores")
 
     for part in arguments.parts or PARTS:
+        # Each part imports only what it needs, so that `engines` runs on a bare GPU machine.
         with TemporaryDirectory() as name:
-            work = Path(name)
-            if part == "engines":
-                from tools.bench import engines
+            work, repeats = Path(name), arguments.repeats
+            match part:
+                case "lmdb":
+                    from tools.bench import databases
 
-                engines.compare(work, contenders, arguments.repeats)
-                continue
-            from tools.bench import commands, databases, photos
+                    databases.compare(work, arguments.photos, repeats)
+                case "engines":
+                    from tools.bench import engines
 
-            contents = photos.templates(arguments.photos)
-            if part == "lmdb":
-                databases.compare(work, contents, arguments.repeats)
-            else:
-                commands.compare(work, contents, contenders, arguments.repeats)
+                    engines.compare(work, contenders, repeats)
+                case "commands":
+                    from tools.bench import commands
+
+                    commands.compare(work, arguments.photos, contenders, repeats)
+                case "svm":
+                    from tools.bench import svms
+
+                    svms.compare()
 
 
 def _available() -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from tools.bench.photos import write_photos
+from tools.bench.photos import templates, write_photos
 from tools.bench.timing import ANTNET, CONTENDERS, Cost, print_table, run, speed_cell
 
 ITERATIONS = 16
@@ -14,8 +14,8 @@ PHOTOS = 1500
 NETS_FOR_A_PHOTO = 3
 
 
-def compare(work: Path, contents: list[bytes], contenders: list[str], repeats: int) -> None:
-    folder = work / "run"
+def compare(work: Path, photos: Path | None, contenders: list[str], repeats: int) -> None:
+    folder, contents = work / "run", templates(photos)
     write_photos(work / "labelled", 100, contents, views="p")
     write_photos(work / "drawer", PHOTOS, contents, views="p")
     run(*ANTNET, "lmdb", work / "labelled", "--out", folder, "--min-specimens", 10)

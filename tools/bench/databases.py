@@ -11,14 +11,14 @@ from statistics import median
 import cv2
 
 from antnet.engines.pycaffe.install import ensure_python
-from tools.bench.photos import write_photos
+from tools.bench.photos import templates, write_photos
 from tools.bench.timing import ANTNET, Cost, print_table, run
 
 PHOTOS = 6000
 
 
-def compare(work: Path, contents: list[bytes], repeats: int) -> None:
-    paths = write_photos(work / "photos", PHOTOS, contents)
+def compare(work: Path, photos: Path | None, repeats: int) -> None:
+    paths = write_photos(work / "photos", PHOTOS, templates(photos))
     listing, out = work / "list.txt", work / "out"
     listing.write_text("".join(f"{path} 0\n" for path in paths))
     programs = ensure_python().parent

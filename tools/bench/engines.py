@@ -91,9 +91,9 @@ def _rate(work: Path, contender: str, job: str, images: int) -> float:
 
 
 def _calls_a_second(repeat: Callable[[int], object]) -> float:
-    """After a call to warm up, make more calls until they take long enough."""
-    repeat(1)
-    count = 1
+    """After warming up, make more calls until they take long enough."""
+    repeat(2)
+    count = 2
     while True:
         began = time.perf_counter()
         repeat(count)

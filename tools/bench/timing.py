@@ -25,8 +25,8 @@ class Cost:
     output: str = ""
 
 
-def run(*command: object) -> Cost:
-    peak = 0
+def run(*command: object, kill_after: float | None = None) -> Cost:
+    peak, is_killed = 0, False
     with TemporaryFile("w+") as log:
         began = time.perf_counter()
         process = subprocess.Popen([str(word) for word in command], stdout=log, stderr=log)
@@ -35,12 +35,16 @@ def run(*command: object) -> Cost:
             with suppress(psutil.Error):
                 family = [parent, *parent.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
+                if kill_after and time.perf_counter() - began > kill_after:
+                    is_killed = True
+                    for member in family:
+                        member.kill()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.2)
         seconds = time.perf_counter() - began
         log.seek(0)
         output = log.read()
-    if process.returncode:
+    if process.returncode and not is_killed:
         sys.exit(f"{command} failed:\n{output[-2000:]}")
     return Cost(seconds, peak / 1e6, output)
 

@@ -41,9 +41,13 @@ def find_python() -> Path | None:
     return environment() / "bin" / "python" if _receipt().exists() else None
 
 
+def has_build() -> bool:
+    return (platform.system(), platform.machine()) == ("Linux", "x86_64")
+
+
 def require_build() -> None:
-    system, machine = platform.system(), platform.machine()
-    if (system, machine) != ("Linux", "x86_64"):
+    if not has_build():
+        system, machine = platform.system(), platform.machine()
         raise AntnetError(
             f"conda-forge has no Caffe for {system} on {machine}; use `--engine torch`, the "
             f"Docker image, or set {PYTHON_VARIABLE} to a Python that has pycaffe."

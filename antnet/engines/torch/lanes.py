@@ -71,6 +71,7 @@ class _Lanes(torch.autograd.Function):
 @cache
 def _threads(count: int) -> ThreadPoolExecutor:
     """Threads whose operations each use one core."""
+    cores = torch.get_num_threads()
     pool, everyone = ThreadPoolExecutor(count), Barrier(count)
 
     def settle(_: int) -> None:
@@ -79,5 +80,5 @@ def _threads(count: int) -> ThreadPoolExecutor:
         everyone.wait()
 
     list(pool.map(settle, range(count)))
-    torch.set_num_threads(count)  # which is also the default for threads to come
+    torch.set_num_threads(cores)  # which is also the default for threads to come
     return pool

@@ -176,6 +176,19 @@ def test_slices_and_passes_do_not_change_the_update(random_tiny, monkeypatch):
     assert 0 < random_tiny.gap("whole", "cut", "start") < 1e-4
 
 
+def test_lanes_do_not_change_the_update_and_repeat_exactly(random_tiny, monkeypatch):
+    with open_engine("torch") as engine:
+        random_tiny.train(engine, 0, "start")
+        random_tiny.train(engine, 6, "whole")
+        monkeypatch.setattr(program, "lanes_for", lambda images: 3)
+        cores = torch.get_num_threads()
+        for name in ("lanes", "again"):
+            random_tiny.train(engine, 6, name)
+    assert torch.get_num_threads() == cores
+    assert 0 < random_tiny.gap("whole", "lanes", "start") < 1e-4
+    assert np.array_equal(random_tiny.weights("lanes"), random_tiny.weights("again"))
+
+
 def test_training_crops_anywhere_and_mirrors_half_the_time(random_tiny):
     source = DataSource(read_net(random_tiny.net).layer[0], random_tiny.folder, CPU, training=True)
     data = source.read(0, 24 * 400, torch.Generator().manual_seed(0))["data"][::24].numpy()

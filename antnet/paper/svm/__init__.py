@@ -1,0 +1,1 @@
+"""Table 2: SVMs on the features of an ImageNet net."""

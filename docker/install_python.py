@@ -1,0 +1,17 @@
+"""install_python.py VERSION FOLDER: conda-forge's Python, as Debian's own is too old."""
+
+import asyncio
+import sys
+
+import rattler
+
+
+async def install(version: str, folder: str) -> None:
+    wanted = [f"python {version}.*", "python-gil"]
+    here = rattler.VirtualPackage.detect()
+    await rattler.install(
+        await rattler.solve(["conda-forge"], wanted, virtual_packages=here), folder
+    )
+
+
+asyncio.run(install(*sys.argv[1:]))
