@@ -1,7 +1,6 @@
 """PHOTOS, which is a photo, a folder or a table, as a list of photos with distinct specimens."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from antnet.console import counted, say, some_of
 from antnet.errors import AntnetError
-from antnet.photos.names import LABEL, read_name
+from antnet.photos.names import LABEL, read_name, tidy
 from antnet.photos.photo import Photo, by_specimen
 from antnet.photos.table import TABLE_NAME, read_photo_table
 
@@ -68,7 +67,7 @@ def _read(source: Path) -> Iterator[Scoped]:
     if source.is_dir():
         for genus, path in _walk(source):
             code, view = read_name(path)
-            yield _scoped_by_name(Photo(path, _text(code), view, _text(genus)))
+            yield _scoped_by_name(Photo(path, code, view, tidy(genus)))
     elif not source.exists():
         raise AntnetError(f"There is no photo, folder or table at {source}.")
     elif source.suffix.casefold() in TABLE_SUFFIXES:
@@ -84,17 +83,12 @@ def _read(source: Path) -> Iterator[Scoped]:
         raise AntnetError(f"{source} is a workbook; save it as CSV UTF-8.")
     else:
         code, view = read_name(source)
-        yield _scoped_by_name(Photo(source, _text(code), view))
+        yield _scoped_by_name(Photo(source, code, view))
 
 
 def _scoped_by_name(photo: Photo) -> Scoped:
     path = os.path.abspath(photo.path)
     return photo, os.path.dirname(path) if photo.view else path
-
-
-def _text(name: str) -> str:
-    """A file name as text that any table can hold, the same whichever system wrote it."""
-    return " ".join(unicodedata.normalize("NFC", name.encode(errors="replace").decode()).split())
 
 
 def _walk(top: Path) -> Iterator[tuple[str, Path]]:
@@ -139,7 +133,7 @@ def _with_distinct_codes(found: list[Scoped]) -> list[Photo]:
             code = place if place.stem == photo.specimen else place / photo.specimen
             # They may be one animal after all, so they stay on one side of a split.
             group = photo.group or f"{photo.genus} {photo.specimen}".strip()
-            photos.append(replace(photo, specimen=_text(code.as_posix()), group=group))
+            photos.append(replace(photo, specimen=tidy(code.as_posix()), group=group))
         else:
             photos.append(photo)
     return photos

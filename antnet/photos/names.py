@@ -1,6 +1,7 @@
 """What a file's name says about its specimen and view."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 LABEL = "label"
@@ -26,5 +27,10 @@ def read_name(path: Path) -> tuple[str, str]:
     for ending in _ENDINGS:
         if match := ending.fullmatch(path.stem.strip()):
             code = (match[1] or "").strip("-_. ") or path.parent.resolve().name
-            return code, VIEW_NAMES[match[2].casefold()]
-    return path.stem, ""
+            return tidy(code), VIEW_NAMES[match[2].casefold()]
+    return tidy(path.stem), ""
+
+
+def tidy(name: str) -> str:
+    """Text that any table can hold, with one spelling for each accent and each kind of space."""
+    return " ".join(unicodedata.normalize("NFC", name.encode(errors="replace").decode()).split())

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from antnet.files.atomic import write_text
 from antnet.files.tables import Row, format_table, read_table
-from antnet.photos.names import VIEW_NAMES
+from antnet.photos.names import VIEW_NAMES, tidy
 from antnet.photos.photo import SPLITS, Photo
 
 TABLE_NAME = "photos.csv"
@@ -42,12 +42,12 @@ def _photo(row: Row, folder: Path) -> Photo:
         raise row.error(f"the split {row['split']!r} must be train, val or test")
     return Photo(
         path=folder / row["path"].replace("\\", "/"),
-        specimen=row["specimen"],
+        specimen=tidy(row["specimen"]),
         view=VIEW_NAMES.get(view, "" if view == "unknown" else view),
-        genus=row["genus"],
-        subfamily=row["subfamily"],
+        genus=tidy(row["genus"]),
+        subfamily=tidy(row["subfamily"]),
         split=split,
-        group=row["group"],
+        group=tidy(row["group"]),
         latitude=_degrees(row, "latitude", 90),
         longitude=_degrees(row, "longitude", 180),
         sha256=row["sha256"],

@@ -76,7 +76,7 @@ def train(
         files.settle(history)
         history.origin = plan.origin
         validated = history.validations[-1].iteration if history.validations else 0
-        if history.iteration < plan.stop_at or validated < plan.stop_at == history.iteration:
+        if validated < plan.stop_at:
             _require_snapshot(history, files, plan)
             with start() as trainee:
                 if history.iteration:
@@ -125,7 +125,7 @@ class _Loop:
         say(f"{plan.name}: {plan.stop_at:,} iterations on {self.trainee.engine}{resumed}.")
         if self.trainee.engine not in history.engines:
             history.engines.append(self.trainee.engine)
-        if self.iteration == plan.stop_at:
+        if self.iteration >= plan.stop_at:  # stopped since its last validation
             self.save(validate=True)
             return
 

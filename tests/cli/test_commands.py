@@ -52,3 +52,14 @@ def test_make_lmdb_without_photos_says_how_to_get_some(tmp_path):
 def test_the_lock_file_names_only_the_public_index():
     hosts = set(re.findall(r'"(\w+://[^/"]*)', (ROOT / "uv.lock").read_text()))
     assert hosts == {"https://pypi.org", "https://files.pythonhosted.org"}
+
+
+@pytest.mark.parametrize(("settings", "fetches"), [([], True), (["DATA=mine"], False)])
+def test_make_paper_runs_the_stages_in_order(settings, fetches):
+    planned = make("--dry-run", "paper", "MAKE=true", *settings).stdout
+    stages = re.findall(
+        r"antnet (fetch|evaluate)|create_(lmdb)|antnet train .* (\w+) *$", planned, re.M
+    )
+    expected = ["fetch"] * fetches + ["lmdb", "general", "specific", "transfer", "svm", "evaluate"]
+    assert ["".join(groups) for groups in stages] == expected
+    assert ("runs/paper-paper" if fetches else "runs/mine-paper") in planned

@@ -83,6 +83,12 @@ def test_a_folder_with_a_table_means_the_table(tmp_path):
     ]
 
 
+def test_text_that_looks_the_same_is_the_same(tmp_path):
+    rows = "path,specimen,genus\na.jpg,\u00e9 1,Atta\nb.jpg,e\u0301\u00a01,Atta"
+    (tmp_path / "photos.csv").write_text(rows, encoding="utf-8")
+    assert list(views_by_specimen(tmp_path)) == ["\u00e9 1"]
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [

@@ -101,6 +101,13 @@ def test_nan_stops_with_advice_and_keeps_the_last_good_snapshot(tmp_path, fault)
     assert kept(tmp_path) == {"net.w": "10", "net_iter_15.w": "15", "net_iter_15.s": "15"}
 
 
+def test_a_snapshot_past_the_stop_is_validated_so_that_there_is_a_best(tmp_path):
+    with pytest.raises(AntnetError):
+        run(tmp_path, Counting({}, nan_from=7))
+    run(tmp_path, rest := Counting({}), stop_at=3)
+    assert (kept(tmp_path)["net.w"], rest.steps) == ("5", 0)
+
+
 def test_other_starting_weights_start_the_training_again(tmp_path):
     run(tmp_path, Counting({20: 0.9}), origin="a")
     run(tmp_path, same := Counting({}), origin="a")

@@ -25,7 +25,7 @@ from tools.bench.timing import CONTENDERS, print_table, run, speed_cell
 ROOT = Path(__file__).parents[2]
 SHAPE = (1, 256, 256)
 RECORDS = 2048
-SECONDS = 4
+SECONDS = 2
 JOBS = (("training", 1), ("training", 0), ("inference", 1), ("inference", 32))  # 0: the recipe's
 
 

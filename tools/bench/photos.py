@@ -9,13 +9,13 @@ import numpy as np
 GENERA = 10
 
 
-def templates(folder: Path | None) -> list[bytes]:
-    """The JPEGs of `folder`, or synthetic ones of AntWeb's size: 808 pixels high, near 120 kB."""
+def templates(folder: Path | None, size: tuple[int, int] = (1300, 808)) -> list[bytes]:
+    """The JPEGs of `folder`, or synthetic ones. At AntWeb's size, the default, they are 120 kB."""
     if folder:
         return [path.read_bytes() for path in sorted(folder.glob("*.jpg"))]
     random = np.random.default_rng(0)
     coarse = (random.integers(0, 256, (56, 90, 3), np.uint8) for _ in range(8))
-    images = (cv2.resize(image, (1300, 808), interpolation=cv2.INTER_CUBIC) for image in coarse)
+    images = (cv2.resize(image, size, interpolation=cv2.INTER_CUBIC) for image in coarse)
     quality = [cv2.IMWRITE_JPEG_QUALITY, 60]
     return [cv2.imencode(".jpg", image, quality)[1].tobytes() for image in images]
 

@@ -1,7 +1,7 @@
 """python -m tools.bench.rehearsal LISTS FOLDER: `make paper` at its real size, on stand-ins.
 
-The photos come from a local server. Each stage is killed once, and then run again. FOLDER needs
-45 GB. The SVMs use the run's own general net, and are stopped after SVM_SECONDS.
+Small photos come from a local server. Each stage is killed once, and then run again. FOLDER needs
+30 GB. The SVMs use the run's own general net, and are stopped after SVM_SECONDS.
 """
 
 import os
@@ -19,8 +19,13 @@ from tools.bench.timing import print_table, run
 ITERATIONS = 2
 SVM_SECONDS = 150
 KILLED_AFTER = {  # seconds
-    "fetch": 30, "lmdb": 40, "train-general": 8,
-    "train-specific": 50, "train-transfer": 50, "evaluate": 140, "svm": 20,
+    "fetch": 30,
+    "lmdb": 20,
+    "train-general": 8,
+    "train-specific": 50,
+    "train-transfer": 50,
+    "evaluate": 140,
+    "svm": 20,
 }
 
 
@@ -29,7 +34,7 @@ class StandIns(BaseHTTPRequestHandler):
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
-    contents = templates(None)
+    contents = templates(None, size=(160, 100))
 
     def do_GET(self) -> None:
         lot = zlib.crc32(self.path.encode())

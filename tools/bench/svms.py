@@ -10,7 +10,7 @@ from antnet.paper.svm.machine import Kernels
 from antnet.paper.svm.search import TRIALS, search_strength
 from tools.bench.timing import print_table
 
-TRAIN, VAL, WIDTH, GENERA = 1000, 250, 4096, 57
+TRAIN, VAL, WIDTH, GENERA = 700, 200, 4096, 57
 
 
 def compare() -> None:
