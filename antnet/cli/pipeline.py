@@ -105,7 +105,7 @@ def train(
     if nets == "svm":
         from antnet.paper.svm.train import train_svms
 
-        with open_engine(engine, precision) as opened:
+        with open_engine(engine) as opened:
             train_svms(Run(run), opened, deploy=deploy, weights=weights, restart=restart)
         return
     is_team = int(os.environ.get("WORLD_SIZE", 1)) > 1 and "RANK" in os.environ  # by torchrun
