@@ -23,6 +23,7 @@ from antnet.formats.caffe_pb2 import Datum
 CAFFE_LMDB_VERSION = 0  # Caffe rejects the files of LMDB 1.0
 LONGEST_NAME = 500  # a key has at most 511 bytes, and its position takes nine
 RECORDS_IN_A_TRANSACTION = 32
+_KEYS_AT_ONCE = 256
 
 # py-lmdb refuses to have one database open twice in a process.
 _one_reader = threading.Lock()
@@ -91,8 +92,16 @@ class Database:
             raise AntnetError(f"There is no LMDB at {path}; run `antnet lmdb` to build it.")
         self.path = path
         self._decode_to_channels = decode_to_channels
-        with self._cursor() as cursor:
-            self._keys = [bytes(key) for key in cursor.iternext(values=False)]
+        self._keys: list[bytes] = []
+        while more := self._next_keys():
+            self._keys += more
+
+    def _next_keys(self) -> list[bytes]:
+        """A few at a time, and without read-ahead, which would bring in the images between them."""
+        with self._cursor(readahead=False) as cursor:
+            if self._keys and not (cursor.set_key(self._keys[-1]) and cursor.next()):
+                return []
+            return [bytes(key) for key in islice(cursor.iternext(values=False), _KEYS_AT_ONCE)]
 
     def __len__(self) -> int:
         return len(self._keys)
@@ -130,11 +139,11 @@ class Database:
             yield self.images(start, min(size, len(self) - start))
 
     @contextmanager
-    def _cursor(self) -> Iterator[Any]:
+    def _cursor(self, *, readahead: bool = True) -> Iterator[Any]:
         with (
             _one_reader,
             _explained(self.path),
-            lmdb.open(str(self.path), readonly=True, lock=False) as database,
+            lmdb.open(str(self.path), readonly=True, lock=False, readahead=readahead) as database,
         ):
             # Reading past the end of a cut file would kill the process with a bus error.
             size = (database.info()["last_pgno"] + 1) * database.stat()["psize"]
