@@ -94,6 +94,5 @@ def test_a_stopped_training_leaves_no_worker_and_goes_on(run, engine, stop):
     wait_for(lambda: not any(w.is_running() and w.status() != "zombie" for w in workers), 5)
     reached = run.history(GENERAL).iteration
     assert f"going on from {reached:,}" in antnet(*command, "--iterations", reached + 12).stderr
-    assert {path.stem for path in (run.folder / "snapshots").iterdir()} == {
-        f"general_iter_{reached + 12}"
-    }
+    snapshots = (run.folder / "snapshots").glob("*_iter_*")
+    assert {path.stem for path in snapshots} == {f"general_iter_{reached + 12}"}

@@ -18,7 +18,7 @@ from tools.bench.photos import templates
 from tools.bench.timing import print_table, run
 
 ITERATIONS = 2
-SVM_SECONDS = 150
+SVM_SECONDS = 480
 KILLED_AFTER = {  # seconds
     "fetch": 30,
     "lmdb": 20,

@@ -43,6 +43,8 @@ def train_svms(
             searches = Searches(source, extractor.key)
             searches.write(run)
         waiting = [m for m in machines(run) if not stored(scores_file(run, m), searches.key)]
+        # The largest view first, so that a lack of memory shows early.
+        waiting.sort(key=lambda machine: -sum(machine.sees(photo.view) for photo in photos))
         for stage, of_view in groupby(waiting, lambda machine: machine.stage):
             _ViewSearch(run, photos, searches, extractor, stage).finish(list(of_view))
         for machine in machines(run):
