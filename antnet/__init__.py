@@ -7,10 +7,10 @@ from antnet.errors import AntnetError
 
 if TYPE_CHECKING:
     from antnet.identify.identifier import Identifier
-    from antnet.identify.records import Answer, Candidate, PhotoRecord, Record
+    from antnet.identify.records import Answer, Candidate, PhotoRecord, Record, Reference
 
 __version__ = "0.1.0.dev0"
-__all__ = ["Answer", "AntnetError", "Candidate", "Identifier", "PhotoRecord", "Record"]
+__all__ = ["Answer", "AntnetError", "Candidate", "Identifier", "PhotoRecord", "Record", "Reference"]
 
 
 def __getattr__(name: str) -> object:

@@ -33,7 +33,7 @@ def identify(
     """
     from antnet.console import counted, say, track
     from antnet.files.atomic import write_text
-    from antnet.identify.identifier import Identifier
+    from antnet.identify.identifier import Identifier, Question
     from antnet.identify.output import as_csv, as_json, as_table
     from antnet.photos.find import find_photos
     from antnet.photos.photo import by_specimen
@@ -43,7 +43,11 @@ def identify(
     specimens = by_specimen(find_photos(photos))
     with Identifier(model, engine) as identifier:
         top = min(top, len(identifier.labels))
-        records = list(track(identifier.records(specimens, top), "identifying", len(specimens)))
+        records = list(
+            track(
+                identifier.records(specimens.values(), Question(top)), "identifying", len(specimens)
+            )
+        )
     match form or (out.suffix.casefold().removeprefix(".") if out else "table"):
         case "csv":
             text = as_csv(records, top)

@@ -65,8 +65,11 @@ def lmdb(
 def train(
     run: RunArgument,
     nets: Annotated[
-        Literal["general", "specific", "transfer", "all", "svm"],
-        typer.Argument(help="Which to train. all means the nets, not the SVMs."),
+        Literal["general", "specific", "transfer", "all", "svm", "calibration"],
+        typer.Argument(
+            help="Which to train. all means the nets, not the SVMs. Training nets ends with their "
+            "calibration, which can also be asked for alone."
+        ),
     ],
     engine: EngineOption = "torch",
     precision: PrecisionOption = "float32",
@@ -107,6 +110,12 @@ def train(
 
         with open_engine(engine) as opened:
             train_svms(Run(run), opened, deploy=deploy, weights=weights, restart=restart)
+        return
+    if nets == "calibration":
+        from antnet.paper.calibrate import calibrate_run
+
+        with open_engine(engine, precision) as opened:
+            calibrate_run(Run(run), opened)
         return
     is_team = int(os.environ.get("WORLD_SIZE", 1)) > 1 and "RANK" in os.environ  # by torchrun
     if is_team and engine != "caffe" and os.environ["RANK"] != "0":

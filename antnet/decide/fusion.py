@@ -1,25 +1,35 @@
 """The paper's ensemble: a sum over views."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from antnet.arrays import Floats, Integers
 
 
-def fuse(scores: Floats, specimens: Sequence[int], views: Sequence[str], count: int) -> Floats:
-    """Turn a row for each photo into probabilities for each of `count` specimens.
+def pool(values: Floats, specimens: Iterable[int], views: Iterable[str], count: int) -> Floats:
+    """Turn a row for each photo into the mean over views, for each of `count` specimens.
 
     A repeated view counts once, as its photos' mean. A specimen with no photo gets zeros.
     """
     shots = list(zip(specimens, views, strict=True))
     repeats = Counter(shots)
-    shares = np.array([1 / repeats[shot] for shot in shots]).reshape(-1, 1)
-    totals = np.zeros((count, scores.shape[1]))
-    np.add.at(totals, np.asarray(specimens, int), scores * shares)
-    sums = totals.sum(axis=1, keepdims=True)
-    return totals / np.where(sums > 0, sums, 1)
+    views_of = Counter(specimen for specimen, _ in repeats)
+    shares = np.array([1 / (repeats[shot] * views_of[shot[0]]) for shot in shots]).reshape(-1, 1)
+    totals = np.zeros((count, values.shape[1]))
+    np.add.at(totals, np.array([specimen for specimen, _ in shots], int), values * shares)
+    return totals
+
+
+def fuse(scores: Floats, specimens: Iterable[int], views: Iterable[str], count: int) -> Floats:
+    """The same, for scores that are sums of probabilities: each row adds up to 1, or to 0."""
+    return normalised(pool(scores, specimens, views, count))
+
+
+def normalised(weights: Floats) -> Floats:
+    sums = weights.sum(axis=-1, keepdims=True)
+    return weights / np.where(sums > 0, sums, 1)
 
 
 def rank(probabilities: Floats, top: int) -> Integers:

@@ -5,7 +5,7 @@ from collections import Counter
 from antnet.engines.interface import Engine
 from antnet.evaluate.results import HELD_OUT, Results
 from antnet.evaluate.run_page import render_page
-from antnet.files.atomic import sha256_of, write_json, write_text
+from antnet.files.atomic import write_json, write_text
 from antnet.files.locks import exclusive
 from antnet.files.tables import format_table
 from antnet.paper.diversity import diversity_tables
@@ -13,7 +13,7 @@ from antnet.paper.ensembles import Predictions, Side
 from antnet.paper.hypotheses import judge_hypotheses
 from antnet.paper.published import differences_from_paper
 from antnet.paper.run import Run
-from antnet.paper.scoring import held_out_scores
+from antnet.paper.scoring import held_out_outputs
 from antnet.paper.svm.record import finished_machines
 from antnet.photos.photo import by_specimen
 from antnet.report.metrics import Metrics, measure
@@ -30,7 +30,11 @@ def evaluate_run(run: Run, engine: Engine) -> Results:
         held_out = {split: [p for p in photos if p.split == split] for split in HELD_OUT}
         held_out = {split: chosen for split, chosen in held_out.items() if chosen}
         scores = {
-            training: held_out_scores(run, training, engine, held_out) for training in trained
+            training: {
+                split: held_out_outputs(run, trained, training, engine, chosen)["scores"]
+                for split, chosen in held_out.items()
+            }
+            for training in trained
         }
         scores |= machines
         sides = {
@@ -51,14 +55,12 @@ def evaluate_run(run: Run, engine: Engine) -> Results:
             specimens={split: len(side.specimens) for split, side in sides.items()},
             diversity=diversity_tables(sides["val"]),
             hypotheses=judge_hypotheses(sides, manifest.labels.index(commonest[0][0])),
-            differences=differences_from_paper(run, photos, trained),
+            differences=differences_from_paper(run, photos, [*trained]),
             synthetic=manifest.provenance["synthetic"],
             engine=f"{engine.name} ({engine.precision})",
-            weights_sha256={
-                training.name: sha256_of(run.weights(training)) for training in trained
-            },
+            weights_sha256={training.name: sha256 for training, sha256 in trained.items()},
         )
-        write_text(run.report / "index.html", render_page(run, trained, sides, results))
+        write_text(run.report / "index.html", render_page(run, [*trained], sides, results))
         write_text(run.report / "predictions.csv", _predictions(sides, manifest.labels))
         write_json(run.report / "results.json", results.as_json())
     return results

@@ -12,6 +12,7 @@ from antnet.paper.published import published
 from antnet.paper.recipes import ALL_VIEWS
 from antnet.paper.run import Run, Training
 from antnet.paper.svm.record import Searches
+from antnet.photos.decode import thumbnail
 from antnet.report import plots
 from antnet.report.metrics import confusion, precision_by_genus
 from antnet.report.page import render
@@ -67,7 +68,6 @@ def render_page(run: Run, trained: list[Training], sides: dict[str, Side], resul
 def _worst_mistakes(run: Run, split: str, side: Side) -> list[dict[str, object]]:
     ensemble, labels = side.classifiers[side.leading], run.manifest.labels
     database = Database(run.database(split, ALL_VIEWS))
-    positions = {name: position for position, name in enumerate(database.names)}
     specimens = list(side.specimens.items())
     wrong = np.flatnonzero(ensemble.present & ~ensemble.is_right())
     mistakes: list[dict[str, object]] = []
@@ -76,7 +76,7 @@ def _worst_mistakes(run: Run, split: str, side: Side) -> list[dict[str, object]]
         shown = [
             (
                 photo.view,
-                plots.thumbnail(database.images(positions[run.record_name(photo)], 1).images[0]),
+                plots.photo(thumbnail(database.image_of(run.record_name(photo)))),
             )
             for photo in photos[:PHOTOS_OF_A_MISTAKE]
         ]

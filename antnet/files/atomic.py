@@ -60,6 +60,11 @@ def read_json(path: Path) -> Any:
         raise AntnetError(f"{path} is damaged ({error}); restore it from a copy.") from error
 
 
+def fingerprint_of(value: object) -> str:
+    """The sha256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

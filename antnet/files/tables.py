@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from antnet.errors import AntnetError
@@ -42,11 +42,26 @@ class Row:
         return AntnetError(f"{self.table}, line {self.line}: {fault}.")
 
 
-def read_table(path: Path, required: Sequence[str], optional: Collection[str] = ()) -> list[Row]:
-    """Read the named columns of a UTF-8 table, whose header is the row that has `required`."""
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    optional: Collection[str] = (),
+    *,
+    may_be_a_list: bool = False,
+) -> list[Row]:
+    """Read the named columns of a UTF-8 table, whose header is the row that has `required`.
+
+    A list has no header, and a value of the one required column on each line.
+    """
     try:
         text = path.read_text(encoding="utf-8-sig")
-        delimiter, header_row = _find_header(text, required, path)
+        found = _find_header(text, required)
+        if not found and may_be_a_list and not re.search(f"[{DELIMITERS}]", text):
+            lines = enumerate(text.splitlines(), 1)
+            return [Row(path, at, {required[0]: line.strip('" ')}) for at, line in lines]
+        if not found:
+            raise AntnetError(f"{path} needs a header row that names: {', '.join(required)}.")
+        delimiter, header_row = found
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         header = _names(next(islice(reader, header_row, None)))
         columns = {name: header.index(name) for name in (*required, *optional) if name in header}
@@ -69,7 +84,7 @@ def read_table(path: Path, required: Sequence[str], optional: Collection[str] = 
     return rows
 
 
-def _find_header(text: str, required: Sequence[str], path: Path) -> tuple[str, int]:
+def _find_header(text: str, required: Sequence[str]) -> tuple[str, int] | None:
     """The delimiter and the row that give the most cells, among rows with the required names."""
     found = []
     top = text.split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]
@@ -78,9 +93,7 @@ def _find_header(text: str, required: Sequence[str], path: Path) -> tuple[str, i
             if set(required) <= set(_names(cells)):
                 found.append((len(cells), delimiter, index))
                 break
-    if not found:
-        raise AntnetError(f"{path} needs a header row that names: {', '.join(required)}.")
-    return max(found, key=lambda candidate: candidate[0])[1:]
+    return max(found, key=lambda candidate: candidate[0])[1:] if found else None
 
 
 def _names(cells: Iterable[str]) -> list[str]:
@@ -93,12 +106,13 @@ def _text(cell: str) -> str:
 
 
 def format_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    """CSV in which no text is a formula. `read_table` gives the text back as it was."""
+    return "".join(map(format_row, chain([header], rows)))
+
+
+def format_row(cells: Iterable[object]) -> str:
+    """A line of CSV in which no text is a formula. `read_table` gives the text back as it was."""
     out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(header)
-    for row in rows:
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
-        )
+    csv.writer(out, lineterminator="\n").writerow(
+        f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
+    )
     return out.getvalue()

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -132,6 +133,13 @@ class Database:
             raise AntnetError(f"The records of {self.path} are not images of one size.") from error
         names = [self._keys[(start + at) % len(self)].partition(b"_")[2] for at in range(count)]
         return Batch(names, images, np.array([datum.label for datum in datums]))
+
+    def image_of(self, name: bytes) -> Pixels:
+        return np.asarray(self.images(self._positions[name], 1).images[0])
+
+    @cached_property
+    def _positions(self) -> dict[bytes, int]:
+        return {name: position for position, name in enumerate(self.names)}
 
     def batches(self, size: int) -> Iterator[Batch]:
         """Every record once."""

@@ -1,7 +1,8 @@
-"""Photos to records: the Python API, which the command also uses."""
+"""Photos to records: the Python API, which the command and the web page also use."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
 from itertools import batched, islice
 from os import PathLike
 from pathlib import Path
@@ -9,92 +10,198 @@ from typing import Self
 
 import numpy as np
 
-from antnet.arrays import Floats, Pixels
-from antnet.console import say
-from antnet.decide.fusion import fuse, rank
+from antnet import __version__
+from antnet.arrays import Flags, Floats, Pixels
+from antnet.console import say, some_of
+from antnet.decide.fusion import rank
+from antnet.decide.judge import Verdict, withhold
+from antnet.decide.precision import DEFAULT_PRECISION, level_number
+from antnet.decide.references import unit_length
+from antnet.decide.sightings import Sightings
+from antnet.decide.store import CALIBRATION, read_judge
 from antnet.engines import DEFAULT_ENGINE
 from antnet.errors import AntnetError
+from antnet.files.atomic import fingerprint_of
 from antnet.files.manifest import read_manifest
-from antnet.identify.records import Answer, Candidate, PhotoRecord, Record
+from antnet.identify.records import Answer, Candidate, PhotoRecord, Record, Reference
 from antnet.models import open_model
-from antnet.paper.scoring import BATCH_SIZE
 from antnet.photos.decode import BadPhotoError, decode, on_all_cores, read_file
 from antnet.photos.find import find_photos
 from antnet.photos.photo import Photo, by_specimen
 
 type Source = str | PathLike[str]
+type Shot = tuple[Photo, Pixels | str]  # with its pixels, or why it is left out
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to ask about each specimen."""
+
+    top: int = 5
+    precision: float = DEFAULT_PRECISION
+    checklist: Collection[str] | None = None
+    embeddings: bool = False
+
+    def __post_init__(self) -> None:
+        level_number(self.precision)
+        if self.top < 1:
+            raise AntnetError("`top` must be 1 or more.")
 
 
 class Identifier:
-    """An open model. Use it in a `with` block, or call `close`."""
+    """An open model. Use it in a `with` block, or call `close`. One thread may score at a time."""
 
     def __init__(self, model: Source, engine: str = DEFAULT_ENGINE) -> None:
-        self._resources = ExitStack()
-        self._model = self._resources.enter_context(open_model(Path(model), engine))
-        self.labels = self._model.labels
-        self.views = self._model.views
-        if read_manifest(Path(model)).provenance["synthetic"]:
+        folder = Path(model)
+        with ExitStack() as resources:
+            self.model = resources.enter_context(open_model(folder, engine))
+            self.labels, self.views = self.model.labels, self.model.views
+            self.judge = read_judge(folder, self.labels, self.model.fingerprint)
+            manifest = read_manifest(folder)
+            if not self.judge and manifest.kind != "run":
+                raise AntnetError(
+                    f"{folder} lacks the {CALIBRATION} or the references of its weights; restore "
+                    "it from a copy, or make it again."
+                )
+            self._resources = resources.pop_all()
+        learnt = self.judge and [asdict(self.judge.calibration), self.judge.taxonomy.subfamily_of]
+        fingerprint = fingerprint_of([self.model.fingerprint, learnt])
+        self.name = f"{_printable(folder.resolve().name)}@{fingerprint[:12]}"
+        if manifest.provenance["synthetic"]:
             say(f"{model} was trained on synthetic drawings, and knows no real genus.")
+        if not self.judge:
+            say(
+                f"{model} has no calibration for its present weights, so it gives candidates and "
+                f"no answers; run `antnet train {model} calibration`."
+            )
 
-    def identify(self, photos: Source | Iterable[Source], top: int = 5) -> list[Record]:
+    def identify(
+        self,
+        photos: Source | Iterable[Source],
+        top: int = 5,
+        *,
+        precision: float = DEFAULT_PRECISION,
+        checklist: Collection[str] | None = None,
+        embeddings: bool = False,
+    ) -> list[Record]:
         """One record for each specimen in some photos, folders or tables."""
         sources = [photos] if isinstance(photos, str | PathLike) else photos
         specimens = by_specimen(find_photos(Path(source) for source in sources))
-        return list(self.records(specimens, top))
+        question = Question(top, precision, checklist, embeddings)
+        return list(self.records(specimens.values(), question))
 
-    def records(self, specimens: dict[str, list[Photo]], top: int) -> Iterator[Record]:
-        """Score a batch of specimens while the next one is decoded."""
-        if top < 1:
-            raise AntnetError("`top` must be 1 or more.")
-        photos = (photo for shots in specimens.values() for photo in shots)
-        loaded = on_all_cores(self._load, photos, ahead=BATCH_SIZE)
-        for batch in batched(specimens.values(), BATCH_SIZE, strict=False):
-            yield from self._answer(batch, list(islice(loaded, sum(map(len, batch)))), top)
+    def records(self, specimens: Collection[list[Photo]], question: Question) -> Iterator[Record]:
+        for batch in self.batches(specimens):
+            yield from self.answer(batch, question)
 
-    def _load(self, photo: Photo) -> Pixels | str:
-        """The photo's pixels, or why it is left out."""
-        if not self._model.sees(photo.view):
-            views = ", ".join(self.views)
-            return f"the model was not trained on the {photo.view or 'unknown'} view, only {views}"
+    def batches(self, specimens: Collection[list[Photo]]) -> Iterator[list[list[Shot]]]:
+        """Each batch of specimens is decoded while the one before it is in use."""
+        photos, size = (photo for shots in specimens for photo in shots), self.model.batch_size
+        with closing(on_all_cores(self.load, photos, ahead=size)) as loaded:
+            for batch in batched(specimens, size, strict=False):
+                yield [list(islice(loaded, len(shots))) for shots in batch]
+
+    def load(self, photo: Photo, content: bytes | None = None) -> Shot:
+        """Decode the photo's file, or `content` in its place. Any thread may call this."""
+        if not self.model.sees(photo.view):
+            view, views = photo.view or "unknown", ", ".join(self.views)
+            return photo, f"the model was not trained on the {view} view, only {views}"
         try:
-            return decode(read_file(photo.path))
+            content = read_file(photo.path) if content is None else content
+            return photo, decode(content, self.model.shape)
         except BadPhotoError as error:
-            return str(error)
+            return photo, str(error)
 
-    def _answer(
-        self, specimens: tuple[list[Photo], ...], loaded: list[Pixels | str], top: int
-    ) -> Iterator[Record]:
-        owners = [number for number, shots in enumerate(specimens) for _ in shots]
-        views = [photo.view for shots in specimens for photo in shots]
-        usable = {row: pixels for row, pixels in enumerate(loaded) if not isinstance(pixels, str)}
-        scores = np.zeros((len(loaded), len(self.labels)))
+    def answer(self, specimens: Sequence[list[Shot]], question: Question) -> list[Record]:
+        """A record for each specimen, from what `load` made of its photos."""
+        checklist = self.on_checklist(question.checklist)
+        usable = [[(p.view, x) for p, x in shots if not isinstance(x, str)] for shots in specimens]
+        if not any(usable):
+            return [self._record(shots, None, iter(()), question) for shots in specimens]
+        seen, embeddings = self.see([shots for shots in usable if shots])
+        if judge := self.judge:
+            similarities = judge.references.similarities(embeddings)
+            verdicts = iter(judge.judge(seen, similarities, question.precision, checklist))
+        else:
+            verdicts = iter(withhold(seen))
+        rows = iter(unit_length(embeddings))
+        return [
+            self._record(shots, next(verdicts) if any_usable else None, rows, question)
+            for shots, any_usable in zip(specimens, usable, strict=True)
+        ]
+
+    def see(self, specimens: list[list[tuple[str, Pixels]]]) -> tuple[Sightings, Floats]:
+        """The scores and embeddings of specimens that each have some views and their pixels."""
+        views = [view for shots in specimens for view, _ in shots]
+        pixels = [image for shots in specimens for _, image in shots]
+        found: dict[int, tuple[Floats, Floats]] = {}
         for view in dict.fromkeys(views):
-            of_view = [row for row in usable if views[row] == view]
-            for rows in batched(of_view, BATCH_SIZE, strict=False):
-                scores[list(rows)], _ = self._model.score(np.stack([usable[r] for r in rows]), view)
-        fused = fuse(
-            scores[list(usable)],
-            [owners[r] for r in usable],
-            [views[r] for r in usable],
-            len(specimens),
-        )
-        errors = (outcome if isinstance(outcome, str) else None for outcome in loaded)
-        for shots, probabilities in zip(specimens, fused, strict=True):
-            photos = [PhotoRecord(_printable(p.path), p.view or None, next(errors)) for p in shots]
-            yield self._record(shots[0].specimen, photos, probabilities, top)
+            of_view = [row for row in range(len(views)) if views[row] == view]
+            for rows in batched(of_view, self.model.batch_size, strict=False):
+                outputs = self.model.score(np.stack([pixels[row] for row in rows]), view)
+                found.update(zip(rows, zip(*outputs, strict=True), strict=True))
+        scores, embeddings = (np.stack([found[r][at] for r in sorted(found)]) for at in (0, 1))
+        if not np.isfinite(scores).all():
+            raise AntnetError("The model's weights give NaN; train it again with --restart.")
+        owners = np.repeat(np.arange(len(specimens)), [len(shots) for shots in specimens])
+        return Sightings(scores, self.model.kind, owners, views), embeddings
+
+    def on_checklist(self, checklist: Collection[str] | None) -> Flags | None:
+        if checklist is None:
+            return None
+        listed = {genus.casefold() for genus in checklist}
+        flags = np.array([genus.casefold() in listed for genus in self.labels])
+        if not flags.any():
+            raise AntnetError(
+                f"The checklist has none of the model's genera, such as {some_of(self.labels)}."
+            )
+        return flags
+
+    def reference_photo(self, number: int) -> bytes:
+        """A small JPEG file of a `Reference`."""
+        if not self.judge or not 0 <= number < len(self.judge.references.specimens):
+            raise AntnetError(f"The model has no reference photo {number}.")
+        return self.judge.references.thumbnail(number)
 
     def _record(
-        self, code: str, photos: list[PhotoRecord], probabilities: Floats, top: int
+        self,
+        shots: list[Shot],
+        verdict: Verdict | None,
+        embeddings: Iterator[Floats],
+        question: Question,
     ) -> Record:
-        if not np.isfinite(probabilities).all():
-            raise AntnetError("The model's weights give NaN; train it again with --restart.")
-        if not probabilities.any():
-            return Record(code, photos, [], Answer("none", None))
-        ranking = rank(probabilities, top)
-        candidates = [
-            Candidate(self.labels[label], float(probabilities[label])) for label in ranking
+        photos, by_photo = [], iter(verdict.by_photo if verdict else ())
+        for photo, pixels in shots:
+            path, view = _printable(str(photo.path)), photo.view or None
+            if isinstance(pixels, str):
+                photos.append(PhotoRecord(path, view, pixels))
+            else:
+                embedding = next(embeddings).astype(float).round(6) if question.embeddings else None
+                [candidate] = self._candidates(next(by_photo), 1)
+                listed = None if embedding is None else embedding.tolist()
+                photos.append(PhotoRecord(path, view, None, candidate, listed))
+        return Record(
+            specimen=shots[0][0].specimen,
+            photos=photos,
+            candidates=self._candidates(verdict.probabilities, question.top) if verdict else [],
+            answer=Answer(verdict.rank, verdict.name) if verdict else Answer("none", None),
+            novelty=verdict.novelty if verdict else None,
+            flags=verdict.flags if verdict else [],
+            nearest=[self._reference(*found) for found in verdict.nearest] if verdict else [],
+            model=self.name,
+            antnet=__version__,
+        )
+
+    def _candidates(self, probabilities: Floats, top: int) -> list[Candidate]:
+        return [
+            Candidate(self.labels[n], float(probabilities[n])) for n in rank(probabilities, top)
         ]
-        return Record(code, photos, candidates, Answer("genus", candidates[0].genus))
+
+    def _reference(self, row: int, similarity: float) -> Reference:
+        assert self.judge
+        kept = self.judge.references
+        genus, view = self.labels[kept.labels[row]], kept.views[row] or None
+        return Reference(kept.specimens[row], genus, view, similarity, row)
 
     def close(self) -> None:
         self._resources.close()
@@ -106,5 +213,5 @@ class Identifier:
         self.close()
 
 
-def _printable(path: Path) -> str:
-    return str(path).encode(errors="replace").decode()
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

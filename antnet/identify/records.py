@@ -1,14 +1,17 @@
 """What antnet says about one specimen. `dataclasses.asdict` gives the JSON form."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Self
 
+from antnet.decide.judge import Flag, Rank
 
-@dataclass(frozen=True)
-class PhotoRecord:
-    path: str
-    view: str | None
-    error: str | None  # why the photo was left out
+FLAG_WORDS: dict[Flag, str] = {
+    "foreign": "unlike any photo that the model knows",
+    "novel": "may be of a genus that the model does not know",
+    "views-disagree": "the photos disagree, and may be of two specimens",
+    "off-checklist": "looks like a genus that is not on the checklist",
+    "uncalibrated": "the model is not calibrated",
+}
 
 
 @dataclass(frozen=True)
@@ -18,9 +21,29 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class PhotoRecord:
+    path: str
+    view: str | None
+    error: str | None  # why the photo was left out
+    candidate: Candidate | None = None  # the likeliest genus, by this photo alone
+    embedding: list[float] | None = None
+
+
+@dataclass(frozen=True)
 class Answer:
-    rank: Literal["genus", "subfamily", "none"]
+    rank: Rank
     name: str | None
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A labelled specimen that looks alike. `Identifier.reference_photo` takes its `photo`."""
+
+    specimen: str
+    genus: str
+    view: str | None
+    similarity: float
+    photo: int
 
 
 @dataclass(frozen=True)
@@ -29,8 +52,26 @@ class Record:
     photos: list[PhotoRecord]
     candidates: list[Candidate]  # likeliest first
     answer: Answer
-    novelty: float | None = None
+    novelty: float | None
+    flags: list[Flag]
+    nearest: list[Reference]
+    model: str  # its folder's name, `@`, and the start of its fingerprint
+    antnet: str  # the version
 
     @property
     def errors(self) -> list[str]:
         return [f"{photo.path}: {photo.error}" for photo in self.photos if photo.error]
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        photos = [
+            PhotoRecord(**photo | {"candidate": (c := photo["candidate"]) and Candidate(**c)})
+            for photo in fields["photos"]
+        ]
+        nested = {
+            "photos": photos,
+            "candidates": [Candidate(**each) for each in fields["candidates"]],
+            "answer": Answer(**fields["answer"]),
+            "nearest": [Reference(**each) for each in fields["nearest"]],
+        }
+        return cls(**fields | nested)

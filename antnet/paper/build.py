@@ -1,7 +1,6 @@
 """Photos to a run that is ready to train."""
 
 import hashlib
-import json
 import math
 import shutil
 from collections import Counter
@@ -11,7 +10,7 @@ from pathlib import Path
 from antnet import __version__
 from antnet.console import counted, say, track
 from antnet.errors import AntnetError
-from antnet.files.atomic import sha256_of, write_text
+from antnet.files.atomic import fingerprint_of, sha256_of, write_text
 from antnet.files.locks import exclusive
 from antnet.files.manifest import MANIFEST, Manifest
 from antnet.files.tables import format_table
@@ -30,6 +29,7 @@ from antnet.photos.photo import SPLITS, Photo
 from antnet.photos.sample import GENUS_PREFIX
 from antnet.photos.split import find_leaks, split_sha256
 from antnet.photos.table import relative_paths, write_photo_table
+from antnet.photos.taxa import subfamilies_of
 
 UNREADABLE_TABLE = "unreadable.csv"
 _UNFINISHED = ".building"
@@ -87,6 +87,7 @@ def _build(run: Run, found: list[Photo], selection: Selection, settings: Setting
         selection = replace(selection, labels=readable.labels, genera_left_out=rare)
         photos = readable.photos
     labels, views = selection.labels, selection.views
+    subfamilies_of(photos)  # a contradiction must show now, not after the training
     photos = split_for_training(photos, views, settings.seed)
 
     write_photo_table(run.split_table, photos)
@@ -174,7 +175,7 @@ def _fingerprint(photos: list[Photo], digests: list[str]) -> str:
         (photo.specimen, photo.view, photo.genus, photo.split, photo.group, digest)
         for photo, digest in zip(photos, digests, strict=True)
     )
-    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()
+    return fingerprint_of(rows)
 
 
 def _require_same_input(run: Run, selection: Selection, settings: Settings) -> None:

@@ -1,16 +1,24 @@
 """A trained run as a model: the ensemble of all its nets."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from antnet.arrays import Floats, Pixels
+from antnet.decide.sightings import ScoreKind
 from antnet.engines.interface import Engine, Net
 from antnet.formats.deploy import embedding_blob
 from antnet.formats.prototxt import read_net
 from antnet.paper.run import Run, Training
-from antnet.paper.scoring import open_net
+from antnet.paper.scoring import BATCH_SIZE, open_net
+from antnet.photos.decode import SHAPE
 
 
 class RunModel:
+    kind: ScoreKind = "probabilities"
+    shape: Sequence[int] = SHAPE
+    batch_size = BATCH_SIZE
+
     def __init__(self, run: Run, engine: Engine) -> None:
         self._run, self._engine = run, engine
         self._trained = run.trained()
@@ -19,6 +27,7 @@ class RunModel:
         self._prepare = run.preparation()
         self._nets: dict[Training, Net] = {}
         self._embedding = embedding_blob(read_net(run.deploy), run.deploy)
+        self.fingerprint = run.fingerprint(self._trained)
         self.labels = run.manifest.labels
         self.views = [view for view in run.manifest.views if self.sees(view)]
 

@@ -9,16 +9,16 @@ from typing import Any
 from antnet.arrays import Floats, Pixels
 from antnet.console import say, some_of
 from antnet.errors import AntnetError
-from antnet.files.atomic import sha256_of, write_text
+from antnet.files.atomic import fingerprint_of, sha256_of, write_text
 from antnet.files.locks import exclusive, in_turn
-from antnet.files.manifest import Manifest, read_manifest
+from antnet.files.manifest import MANIFEST, Manifest, read_manifest
 from antnet.formats.caffe_pb2 import NetState
 from antnet.formats.database import key_name
 from antnet.formats.deploy import Deployment, derive_deployment
 from antnet.formats.prototxt import read_solver, read_text
 from antnet.formats.transform import Transform
 from antnet.paper.recipes import ALL_VIEWS
-from antnet.photos.decode import LARGEST_ANTWEB_SIDE, SHAPE
+from antnet.photos.decode import LARGEST_ANTWEB_SIDE, SHAPE, on_all_cores
 from antnet.photos.photo import Photo
 from antnet.photos.table import read_photo_table
 from antnet.training.checkpoints import Checkpoints
@@ -100,18 +100,24 @@ class Run:
             (photo.path.relative_to(self.folder) if is_relative else photo.path).as_posix()
         )
 
-    def trained(self) -> list[Training]:
-        """The nets that have weights, less any transfer net from an earlier general net."""
+    def trained(self) -> dict[Training, str]:
+        """The sha256 of each net's weights, less any transfer net from an earlier general net."""
         found = [training for training in self.trainings if self.weights(training).exists()]
+        hashes = dict(zip(found, on_all_cores(sha256_of, map(self.weights, found)), strict=True))
+        general = hashes.get(GENERAL)
         transfers = [training for training in found if training.kind == "transfer"]
-        general = sha256_of(self.weights(GENERAL)) if transfers and GENERAL in found else ""
         stale = [t for t in transfers if general and self.history(t).origin not in {"", general}]
         if stale:
             say(
                 f"Leaving out {some_of([training.name for training in stale])}: the general net "
                 f"has changed since. `antnet train {self.folder} transfer` renews them."
             )
-        return [training for training in found if training not in stale]
+        return {training: hashes[training] for training in found if training not in stale}
+
+    def fingerprint(self, nets: dict[Training, str]) -> str:
+        """Names all that those nets' scores depend on."""
+        files = [sha256_of(path) for path in (self.deploy, self.mean, self.folder / MANIFEST)]
+        return fingerprint_of([files, {training.name: sha for training, sha in nets.items()}])
 
     def untrained(self) -> AntnetError:
         return AntnetError(

@@ -1,17 +1,19 @@
 """A net's probabilities for the photos of an LMDB."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
 import numpy as np
 
 from antnet.arrays import Floats, Pixels
 from antnet.console import meter
+from antnet.decide.references import unit_length
 from antnet.engines.interface import Engine, Net
-from antnet.files.arrays import cached
-from antnet.files.atomic import sha256_of
-from antnet.files.manifest import MANIFEST
+from antnet.files.arrays import Arrays, cached
 from antnet.formats.database import Batch, Database
+from antnet.formats.deploy import embedding_blob
+from antnet.formats.prototxt import read_net
 from antnet.paper.run import Run, Training
 from antnet.photos.photo import Photo
 
@@ -25,46 +27,52 @@ def open_net(run: Run, training: Training, engine: Engine) -> Net:
 
 
 def score_database(
-    net: Net, prepare: Callable[[Pixels], Floats], database: Database
-) -> Iterator[tuple[Batch, Floats]]:
+    net: Net, prepare: Callable[[Pixels], Floats], database: Database, blobs: Sequence[str]
+) -> Iterator[tuple[Batch, list[Floats]]]:
     """Each photo exactly once, which Caffe's own test nets do not promise."""
     for batch in database.batches(BATCH_SIZE):
-        yield batch, net.forward(prepare(batch.images), ["prob"])[0]
+        yield batch, net.forward(prepare(batch.images), blobs)
 
 
-def held_out_scores(
-    run: Run, training: Training, engine: Engine, rows: dict[str, list[Photo]]
-) -> dict[str, Floats]:
-    """For each side, a row for each of its photos: zeros where the net does not see the view."""
+def held_out_outputs(
+    run: Run, nets: dict[Training, str], training: Training, engine: Engine, photos: list[Photo]
+) -> Arrays:
+    """One net's `scores` for all the photos of one side: zeros where it does not see the view.
 
-    def compute() -> dict[str, Floats]:
-        scores: dict[str, Floats] = {}
-        prepare = run.preparation()
-        databases = {split: Database(run.database(split, training.stage)) for split in rows}
-        total = sum(len(database) for database in databases.values())
+    On the validation side, the first net of a view also gives `embeddings`.
+    """
+    split, blobs = photos[0].split, {"scores": "prob"}
+    if split == "val" and training == next(net for net in nets if net.sees(training.stage)):
+        blobs["embeddings"] = embedding_blob(read_net(run.deploy), run.deploy)
+
+    def compute() -> Arrays:
+        database = Database(run.database(split, training.stage))
+        row_of = rows_by_name(run, training, photos)
+        outputs: Arrays = {}
         with (
             closing(open_net(run, training, engine)) as net,
-            meter(training.name, total) as progress,
+            meter(f"{training.name} on {split}", len(database)) as progress,
         ):
-            for split, database in databases.items():
-                by_name: dict[bytes, Floats] = {}
-                for batch, prob in score_database(net, prepare, database):
-                    by_name.update(zip(batch.names, prob, strict=True))
-                    progress.advance(len(prob))
-                scores[split] = rows_for(run, training, rows[split], by_name)
-        return scores
+            for batch, found in score_database(net, run.preparation(), database, [*blobs.values()]):
+                for name, values in zip(blobs, found, strict=True):
+                    rows = values.reshape(len(values), -1)
+                    rows = rows if name == "scores" else unit_length(rows).astype(np.float16)
+                    if name not in outputs:
+                        outputs[name] = np.zeros((len(photos), rows.shape[1]), rows.dtype)
+                    for record, row in zip(batch.names, rows, strict=True):
+                        outputs[name][row_of[record]] = row
+                progress.advance(len(batch.names))
+        return outputs
 
-    inputs = (run.weights(training), run.deploy, run.mean, run.folder / MANIFEST)
-    key = " ".join([*(sha256_of(path) for path in inputs), engine.name, engine.precision])
-    return cached(run.folder / "scores" / f"{training.name}.safetensors", key, compute)
+    key = [run.fingerprint({training: nets[training]}), engine.name, engine.precision, *blobs]
+    path = run.folder / "scores" / f"{training.name}_{split}.safetensors"
+    return cached(path, " ".join(key), compute)
 
 
-def rows_for(
-    run: Run, training: Training, photos: list[Photo], by_name: Mapping[bytes, Floats]
-) -> Floats:
-    """The scores of an LMDB's records, in the order of `photos`."""
-    rows = np.zeros((len(photos), len(run.manifest.labels)), np.float32)
-    for row, photo in zip(rows, photos, strict=True):
+def rows_by_name(run: Run, training: Training, photos: list[Photo]) -> dict[bytes, list[int]]:
+    """Where each record of the net's LMDB stands among `photos`."""
+    rows = defaultdict(list)
+    for row, photo in enumerate(photos):
         if training.sees(photo.view):
-            row[:] = by_name[run.record_name(photo)]
+            rows[run.record_name(photo)].append(row)
     return rows

@@ -14,6 +14,7 @@ from antnet.files.atomic import sha256_of
 from antnet.formats.database import Database
 from antnet.formats.prototxt import read_solver
 from antnet.formats.weights import read_weights
+from antnet.paper.calibrate import calibrate_run
 from antnet.paper.run import GENERAL, Run, Training
 from antnet.paper.scoring import score_database
 from antnet.training.loop import Plan, train
@@ -53,6 +54,8 @@ def train_nets(
             iterations_to_follow=sum(left.values()),
         )
         train(plan, run.checkpoints(training), partial(_start, run, training, engine))
+    if chosen:
+        calibrate_run(run, engine)
 
 
 def _general_sha256(run: Run) -> str:
@@ -106,7 +109,7 @@ class _PaperNet:
     def validate(self, weights: Path) -> tuple[float, float]:
         self._deployed.load_weights(weights)
         right = loss = 0.0
-        for batch, prob in score_database(self._deployed, self._prepare, self._photos):
+        for batch, [prob] in score_database(self._deployed, self._prepare, self._photos, ["prob"]):
             if prob.shape[1:] != (self._genera,):
                 raise AntnetError(f"The net's last layer needs `num_output: {self._genera}`.")
             right += float((prob.argmax(axis=1) == batch.labels).sum())

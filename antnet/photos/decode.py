@@ -1,12 +1,13 @@
-"""A photo's file to the grey square that the paper's nets see."""
+"""A photo's file to the pixels that a model sees."""
 
 import io
 import os
 import stat
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -20,6 +21,7 @@ SIDE = 256
 SHAPE = (1, SIDE, SIDE)
 LARGEST_ANTWEB_SIDE = 2000
 REDUCED_SIDE = 2 * SIDE
+THUMBNAIL_SIDE = 160
 MOST_PIXELS = 150_000_000
 MOST_BYTES = 1_000_000_000
 
@@ -44,49 +46,70 @@ def read_file(path: Path) -> bytes:
         raise BadPhotoError(str(error.strerror).lower()) from error
 
 
-def decode(content: bytes) -> Pixels:
-    """Upright, grey and squashed to SHAPE. For AntWeb's JPEGs, `convert_imageset`'s pixels."""
-    grey = _decode_grey(content)
+def decode(content: bytes, shape: Sequence[int] = SHAPE) -> Pixels:
+    """Upright and squashed to `shape`, which has one channel for grey or three for RGB.
+
+    For AntWeb's JPEGs, the grey pixels are those of Caffe's `convert_imageset`.
+    """
+    channels, height, width = shape
+    if channels == 3:
+        return _resize_smoothly(_decode(content, "RGB"), height, width).transpose(2, 0, 1).copy()
+    grey = _decode(content, "L")
     if max(grey.shape) > LARGEST_ANTWEB_SIDE:
         # Bilinear sampling alone would read one pixel in dozens, and alias.
         size = [min(side, REDUCED_SIDE) for side in grey.shape[::-1]]
         grey = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
-    return np.asarray(cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_LINEAR), np.uint8)[
-        None
-    ]
+    grey = np.asarray(cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR))
+    return grey[None]
 
 
-def _decode_grey(content: bytes) -> Pixels:
+def thumbnail(pixels: Pixels) -> bytes:
+    """A JPEG file of decoded pixels."""
+    image = _resize_smoothly(pixels.transpose(1, 2, 0), THUMBNAIL_SIDE, THUMBNAIL_SIDE)
+    out = io.BytesIO()
+    Image.fromarray(image).save(out, "JPEG", quality=80)
+    return out.getvalue()
+
+
+def _resize_smoothly(image: Pixels, height: int, width: int) -> Pixels:
+    """By area along a side that shrinks, and bicubic along one that grows."""
+    smaller = min(width, image.shape[1]), min(height, image.shape[0])
+    shrunk = cv2.resize(image, smaller, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(shrunk, (width, height), interpolation=cv2.INTER_CUBIC))
+
+
+def _decode(content: bytes, mode: Literal["L", "RGB"]) -> Pixels:
     too_large = f"more than {MOST_PIXELS // 10**6} megapixels"
     try:
         image = Image.open(io.BytesIO(content), formats=("JPEG", "PNG", "TIFF"))
         if image.width * image.height > MOST_PIXELS:
             raise BadPhotoError(too_large)
         if image.format in {"PNG", "TIFF"}:
-            return _to_grey(ImageOps.exif_transpose(image))
-        grey = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_GRAYSCALE)
+            return np.asarray(_opaque_8_bit(ImageOps.exif_transpose(image)).convert(mode))
+        flags = cv2.IMREAD_GRAYSCALE if mode == "L" else cv2.IMREAD_COLOR_RGB
+        pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     except Image.DecompressionBombError as error:
         raise BadPhotoError(too_large) from error
     except UnidentifiedImageError as error:
         raise BadPhotoError("not a JPEG, PNG or TIFF" if content else "empty file") from error
     except (OSError, ValueError, SyntaxError, cv2.error) as error:
         raise BadPhotoError("damaged or cut short") from error
-    if grey is None:
+    if pixels is None:
         raise BadPhotoError("damaged or cut short")
-    return np.asarray(grey)
+    return np.asarray(pixels)
 
 
-def _to_grey(image: Image.Image) -> Pixels:
+def _opaque_8_bit(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I;16"):
-        return (np.asarray(image) >> 8).astype(np.uint8)
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     if image.mode in {"I", "F"}:
         raise BadPhotoError("32-bit pixels have no fixed white; save it with 8 or 16 bits")
     if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image.convert("L"))
+        return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image
 
 
-def on_all_cores[T, R](work: Callable[[T], R], items: Iterable[T], ahead: int = 4) -> Iterator[R]:
+def on_all_cores[T, R](work: Callable[[T], R], items: Iterable[T], ahead: int = 4) -> Generator[R]:
     """`map` in threads, in order, with at most `ahead` results waiting for each core."""
     keep_freed_memory()
     cores = os.process_cpu_count() or 1

@@ -99,6 +99,12 @@ def _unit(photos: list[Photo], views: Sequence[str]) -> _Unit:
     )
 
 
+def unit_numbers(photos: Sequence[Photo]) -> list[int]:
+    """A number for each photo, which it shares with those that must stay on its side."""
+    numbers = {p.specimen: number for number, unit in enumerate(_linked(photos)) for p in unit}
+    return [numbers[photo.specimen] for photo in photos]
+
+
 def _linked(photos: Sequence[Photo]) -> Iterator[list[Photo]]:
     """The sets of photos that a specimen, a group or a file's content joins."""
     sharing = defaultdict(list)

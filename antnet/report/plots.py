@@ -9,9 +9,8 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.typing import RcKeyType
-from PIL import Image
 
-from antnet.arrays import Integers, Pixels
+from antnet.arrays import Integers
 
 MOST_GENERA_WITH_COUNTS = 20
 # Genus names are users' text, so none is read as a formula, and the browser picks their font.
@@ -62,10 +61,8 @@ def confusion_matrix(counts: Integers, genera: Sequence[str]) -> str:
     return _svg(figure)
 
 
-def thumbnail(pixels: Pixels) -> str:
-    out = io.BytesIO()
-    Image.fromarray(pixels[0]).save(out, "JPEG", quality=80)
-    return _address("jpeg", out)
+def photo(jpeg: bytes) -> str:
+    return _address("jpeg", jpeg)
 
 
 def _svg(figure: Figure) -> str:
@@ -75,8 +72,8 @@ def _svg(figure: Figure) -> str:
         figure.savefig(
             out, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
         )
-    return _address("svg+xml", out)
+    return _address("svg+xml", out.getvalue())
 
 
-def _address(kind: str, content: io.BytesIO) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content.getvalue()).decode()}"
+def _address(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -43,7 +43,7 @@ class Searches:
 
 
 def finished_machines(run: Run) -> dict[Training, Arrays]:
-    """Each SVM's scores, as `held_out_scores` gives a net's."""
+    """Each SVM's scores, for each side, as `held_out_outputs` gives a net's."""
     if not (searches := Searches.read(run)):
         return {}
     weights = run.folder / searches.source

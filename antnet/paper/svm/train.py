@@ -4,13 +4,15 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
 from antnet.console import meter, say
 from antnet.engines.interface import Engine
 from antnet.errors import AntnetError
 from antnet.files.arrays import Arrays, cached, stored
 from antnet.files.locks import exclusive
 from antnet.paper.run import Run, Training
-from antnet.paper.scoring import rows_for
+from antnet.paper.scoring import rows_by_name
 from antnet.paper.svm.features import (
     Extractor,
     Features,
@@ -114,11 +116,10 @@ class _ViewSearch:
         self._searches.write(run)
         best, scores = kernels.fit(c), {}
         for split in ("val", "test"):
-            found = self._features.get(split)
-            by_name = (
-                dict(zip(found.names, kernels.scores(best, split, genera), strict=True))
-                if found
-                else {}
-            )
-            scores[split] = rows_for(run, machine, self._photos[split], by_name)
+            photos = self._photos[split]
+            scores[split] = np.zeros((len(photos), genera), np.float32)
+            if found := self._features.get(split):
+                rows = rows_by_name(run, machine, photos)
+                for name, row in zip(found.names, kernels.scores(best, split, genera), strict=True):
+                    scores[split][rows[name]] = row
         return scores

@@ -1,0 +1,80 @@
+"""How unlike every known genus a specimen is.
+
+There are two clues: how weak the best genus's evidence is, and how far the photos are from their
+nearest references. Their weights come from specimens that were scored with their genus left out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from antnet.arrays import Floats
+
+FOREIGN = 3.5  # spreads beyond the usual distance, where a photo is not of the same kind of thing
+LEAST_SPREAD = 0.2  # of the logarithm of a distance; a few photos can agree by chance
+LEAST_SHARE_KEPT = 0.7  # of the specimens of known genera, however weak the clues are
+
+
+@dataclass(frozen=True)
+class Distance:
+    """The usual logarithm of the distance from a photo to its nearest reference."""
+
+    median: float
+    spread: float
+
+    @classmethod
+    def fit(cls, similarity: Floats) -> Distance:
+        logs = _log_distance(similarity)
+        median = float(np.median(logs))
+        # Only the far side counts: near-copies would widen the other.
+        spread = float(np.sqrt(np.mean((logs[logs >= median] - median) ** 2)))
+        return cls(median, max(spread, LEAST_SPREAD))
+
+    def strangeness(self, similarity: Floats) -> Floats:
+        return (_log_distance(similarity) - self.median) / self.spread
+
+
+@dataclass(frozen=True)
+class Novelty:
+    """A logistic model of `clues`, in which known and unknown genera are equally likely."""
+
+    weights: list[float]
+    bias: float
+    limit: float  # above which no genus is named
+
+    @classmethod
+    def fit(cls, known: Floats, unknown: Floats) -> Novelty:
+        from scipy.optimize import minimize
+
+        both = np.vstack([known, unknown])
+        centre, scale = both.mean(axis=0), np.maximum(both.std(axis=0), 1e-6)
+        signs = np.repeat([1, -1], [len(known), len(unknown)])
+
+        def loss(parameters: Floats) -> float:
+            logits = ((both - centre) / scale) @ parameters[1:] + parameters[0]
+            return float(np.logaddexp(0, signs * logits).sum() + (parameters[1:] ** 2).sum() / 2)
+
+        clue_count = both.shape[1]
+        bounds = [(None, None), *[(0, None)] * clue_count]  # no clue may count the wrong way
+        bias, *slopes = minimize(loss, np.zeros(1 + clue_count), bounds=bounds).x
+        weights = slopes / scale
+        fitted = cls(weights.tolist(), float(bias - centre @ weights), limit=1)
+        limit = max(0.5, float(np.quantile(fitted.of(known), LEAST_SHARE_KEPT, method="higher")))
+        return cls(fitted.weights, fitted.bias, limit)
+
+    def of(self, clues: Floats) -> Floats:
+        """From 0 to 1. Whatever the weights, it nears 1 past FOREIGN."""
+        known = _logistic(-clues @ self.weights - self.bias)
+        return 1 - known * _logistic(4 * (FOREIGN - clues[:, 1]))
+
+
+def clues(evidence: Floats, strangeness: Floats) -> Floats:
+    return np.column_stack([-evidence.max(axis=1), strangeness])
+
+
+def _log_distance(similarity: Floats) -> Floats:
+    return np.log(np.maximum(1 - similarity.astype(float), 1e-5))
+
+
+def _logistic(logits: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -logits))
