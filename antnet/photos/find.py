@@ -33,7 +33,26 @@ def find_photos(sources: Iterable[Path]) -> list[Photo]:
             found.setdefault((os.path.abspath(photo.path), photo.specimen), (photo, scope))
     if not found:
         raise AntnetError("Those are photos of labels; give photos of the specimens.")
-    return _with_distinct_codes(list(found.values()))
+    if shared := _shared_codes(found.values()):
+        say(
+            f"{counted(len(shared), 'specimen code')} in more than one place: "
+            f"{some_of([*shared])}. They are kept apart; a table's `specimen` column can join them."
+        )
+    return _with_distinct_codes(found.values(), shared)
+
+
+def group_photos(listed: Iterable[Photo], table: Path) -> list[Photo]:
+    """The same for photos that are not on this disk, given as the rows of `table`."""
+    found = [row for row in _completed(listed, table) if row[0].view != LABEL]
+    return _with_distinct_codes(found, _shared_codes(found))
+
+
+def is_passed_over(folder_name: str) -> bool:
+    return folder_name.startswith((".", "__MACOSX", "@eaDir"))
+
+
+def is_photo_name(name: str) -> bool:
+    return not name.startswith(".") and os.path.splitext(name)[1].casefold() in PHOTO_SUFFIXES
 
 
 def find_labelled_photos(sources: Iterable[Path]) -> list[Photo]:
@@ -71,19 +90,24 @@ def _read(source: Path) -> Iterator[Scoped]:
     elif not source.exists():
         raise AntnetError(f"There is no photo, folder or table at {source}.")
     elif source.suffix.casefold() in TABLE_SUFFIXES:
-        table = os.path.abspath(source)
-        for photo in read_photo_table(source):
-            if photo.specimen and photo.view:
-                yield photo, table
-                continue
-            code, view = read_name(photo.path)
-            named = replace(photo, specimen=photo.specimen or code, view=photo.view or view)
-            yield (named, table) if photo.specimen else _scoped_by_name(named)
+        yield from _completed(read_photo_table(source), source)
     elif source.suffix.casefold() in {".xls", ".xlsx", ".ods", ".numbers"}:
         raise AntnetError(f"{source} is a workbook; save it as CSV UTF-8.")
     else:
         code, view = read_name(source)
         yield _scoped_by_name(Photo(source, code, view))
+
+
+def _completed(listed: Iterable[Photo], source: Path) -> Iterator[Scoped]:
+    """A photo's name gives what its row leaves empty."""
+    table = os.path.abspath(source)
+    for photo in listed:
+        if photo.specimen and photo.view:
+            yield photo, table
+            continue
+        code, view = read_name(photo.path)
+        named = replace(photo, specimen=photo.specimen or code, view=photo.view or view)
+        yield (named, table) if photo.specimen else _scoped_by_name(named)
 
 
 def _scoped_by_name(photo: Photo) -> Scoped:
@@ -104,28 +128,25 @@ def _walk(top: Path) -> Iterator[tuple[str, Path]]:
             continue
         seen.add(real)
         subfolders[:] = sorted(
-            (name for name in subfolders if not name.startswith((".", "__MACOSX", "@eaDir"))),
+            (name for name in subfolders if not is_passed_over(name)),
             key=lambda name: ((folder / name).is_symlink(), name),
         )
         first = next(iter(folder.relative_to(top).parts), "")
         for name in sorted(names):
-            if not name.startswith(".") and os.path.splitext(name)[1].casefold() in PHOTO_SUFFIXES:
+            if is_photo_name(name):
                 yield first, folder / name
 
 
-def _with_distinct_codes(found: list[Scoped]) -> list[Photo]:
-    """Keep equal codes from different places apart, by putting the place before the code."""
+def _shared_codes(found: Iterable[Scoped]) -> dict[str, str]:
+    """Each code that is in several places, and the folder that holds them all."""
     scopes = defaultdict(set)
     for photo, scope in found:
         scopes[photo.specimen].add(scope)
-    shared = {
-        code: os.path.commonpath(places) for code, places in scopes.items() if len(places) > 1
-    }
-    if shared:
-        say(
-            f"{counted(len(shared), 'specimen code')} in more than one place: "
-            f"{some_of([*shared])}. They are kept apart; a table's `specimen` column can join them."
-        )
+    return {code: os.path.commonpath(places) for code, places in scopes.items() if len(places) > 1}
+
+
+def _with_distinct_codes(found: Iterable[Scoped], shared: dict[str, str]) -> list[Photo]:
+    """Keep equal codes from different places apart, by putting the place before the code."""
     photos = []
     for photo, scope in found:
         if photo.specimen in shared:

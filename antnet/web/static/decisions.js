@@ -1,0 +1,83 @@
+// Accepting, correcting, skipping and undoing. They take turns, so quick keys lose nothing.
+
+import { request } from "./api.js";
+import { complain } from "./dom.js";
+import { chooseGenus } from "./genus.js";
+import { change, current, queue, state, sync } from "./state.js";
+
+/** This window's decisions, the latest last: the specimen after each, and its decision before. */
+export const made = [];
+
+let turns = Promise.resolve();
+
+function inTurn(action) {
+  turns = turns.then(action).catch((error) => {
+    complain(error);
+    return sync();
+  });
+}
+
+function save({ id, edition }, decision) {
+  const path = `specimens/${id}/decision`;
+  if (!decision) return request("DELETE", `${path}?edition=${edition}`);
+  return request("PUT", path, { edition, genus: decision.genus });
+}
+
+async function decide(specimen, genus) {
+  const waiting = queue();
+  const place = waiting.findIndex(({ id }) => id === specimen.id);
+  const next = waiting[place + 1] ?? waiting.find(({ id }) => id !== specimen.id);
+  made.push({ after: await save(specimen, { genus }), before: specimen.decision });
+  await sync();
+  change({ selected: next?.id ?? null });
+}
+
+export const chooseCandidate = (place) =>
+  inTurn(() => {
+    const candidate = current()?.record?.candidates[place];
+    return candidate && decide(current(), candidate.genus);
+  });
+
+export const skip = () =>
+  inTurn(() => {
+    // Passing over a reviewed specimen must not wipe out its genus.
+    if (current()?.decision?.genus) return move(1);
+    return current()?.record && decide(current(), null);
+  });
+
+export const correct = () =>
+  inTurn(async () => {
+    const specimen = current();
+    const genus = specimen?.record && (await chooseGenus(specimen));
+    return genus && decide(specimen, genus);
+  });
+
+export const undo = () =>
+  inTurn(async () => {
+    if (!made.length) return;
+    const { after, before } = made.at(-1);
+    const now = state.specimens.get(after.id);
+    if (!now || now.decision?.genus !== after.decision?.genus) {
+      made.pop();
+      change();
+      throw new Error(`${after.code} has been changed since, so that cannot be undone.`);
+    }
+    await save(now, before);
+    made.pop();
+    await sync();
+    change({ selected: now.id });
+  });
+
+export const takeBack = (specimen) =>
+  inTurn(async () => {
+    made.push({ after: await save(specimen, null), before: specimen.decision });
+    await sync();
+  });
+
+export const step = (places) => inTurn(() => move(places));
+
+function move(places) {
+  const waiting = queue();
+  const next = waiting[waiting.findIndex(({ id }) => id === state.selected) + places];
+  if (next) change({ selected: next.id });
+}

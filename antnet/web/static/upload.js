@@ -1,0 +1,180 @@
+// Dropped or chosen files to specimens in the workspace, and a report of what became of them.
+
+import { request } from "./api.js";
+import { $, $$, complain, fill, make } from "./dom.js";
+import { change, state, sync } from "./state.js";
+import { counted, number } from "./words.js";
+
+const UPLOADS_AT_ONCE = 3;
+const MOST_LISTED = 200;
+
+let uploads = Promise.resolve();
+
+/** `files` is a list of [name, file], or a promise of one. One drop waits for another. */
+function add(files) {
+  uploads = uploads
+    .then(async () => upload(await files))
+    .catch(complain)
+    .finally(() => change({ uploading: null }));
+}
+
+async function upload(named) {
+  const most = state.model.limits.dropped_files;
+  if (!named.length) throw new Error("There are no files in that.");
+  if (named.length > most) {
+    throw new Error(`That is more than ${number(most)} files; add fewer at a time.`);
+  }
+  const files = withDistinctNames(named);
+  const tables = {};
+  for (const [name, file] of files) {
+    if (/^[^/]+\/photos\.csv$/.test(name)) tables[name] = await readText(name, file);
+  }
+  const grouping = await request("POST", "groups", { names: [...files.keys()], tables });
+  const outcome = { ids: [], known: 0, leftOut: grouping.left_out, apart: grouping.kept_apart };
+  const progress = { done: 0, total: grouping.groups.length };
+  change({ uploading: progress });
+
+  const groups = grouping.groups.values();
+  const sender = async () => {
+    for (const group of groups) {
+      await send(group, files, outcome);
+      progress.done += 1;
+    }
+  };
+  await Promise.all(Array.from({ length: UPLOADS_AT_ONCE }, sender));
+  await sync();
+  report(outcome);
+  show(outcome.ids);
+}
+
+/** A phone gives every photo the same name. */
+function withDistinctNames(named) {
+  const files = new Map();
+  for (const [name, file] of named) {
+    let distinct = name;
+    for (let copy = 2; files.has(distinct); copy++) distinct = `${copy}/${name}`;
+    files.set(distinct, file);
+  }
+  return files;
+}
+
+async function readText(name, file) {
+  const content = await file.arrayBuffer();
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(content);
+  } catch {
+    throw new Error(`${name} is not UTF-8 text; save it as CSV UTF-8.`);
+  }
+}
+
+async function send(group, files, outcome) {
+  const form = new FormData();
+  const photos = group.photos.map(({ name }) => files.get(name));
+  const most = state.model.limits.request_bytes;
+  form.append("group", JSON.stringify(group));
+  for (const file of photos) form.append("photos", file, "photo");
+  try {
+    if (photos.reduce((bytes, file) => bytes + file.size, 0) > most) {
+      throw new Error(`its specimen's photos are more than ${most / 1e6} MB`);
+    }
+    const { specimen, new_photos, left_out } = await request("POST", "specimens", form);
+    outcome.leftOut.push(...left_out);
+    if (!specimen) return;
+    outcome.ids.push(specimen.id);
+    if (!new_photos) outcome.known += 1;
+    else if (specimen.code.startsWith(`${group.specimen} (`)) outcome.apart.push(specimen.code);
+  } catch (error) {
+    outcome.leftOut.push(...group.photos.map(({ name }) => ({ name, reason: error.message })));
+  }
+}
+
+function report({ ids, known, leftOut, apart }) {
+  const list = (summary, lines) =>
+    lines.length > 0 &&
+    make(
+      "details",
+      { open: !ids.length },
+      make("summary", {}, summary),
+      make(
+        "ul",
+        {},
+        lines.slice(0, MOST_LISTED).map((line) => make("li", {}, line)),
+        lines.length > MOST_LISTED && make("li", {}, `and ${number(lines.length - MOST_LISTED)} more`),
+      ),
+    );
+  const panel = $("#report");
+  fill(
+    panel,
+    make(
+      "div",
+      {},
+      make("b", {}, `Added ${counted(ids.length - known, "specimen")}.`),
+      known > 0 && ` ${counted(known, "was", "were")} here already.`,
+      list(
+        `${counted(leftOut.length, "file was", "files were")} left out`,
+        leftOut.map(({ name, reason }) => `${name}: ${reason}`),
+      ),
+      list(
+        `Kept apart, though their codes match others: ${counted(apart.length, "specimen")}. ` +
+          "To join two, give them one code under Grouping.",
+        apart,
+      ),
+    ),
+    make("button.quiet", { ariaLabel: "Dismiss", onclick: () => (panel.hidden = true) }, "✕"),
+  );
+  panel.hidden = !known && !leftOut.length && !apart.length;
+}
+
+/** One specimen goes straight to its answer. Several have their grouping checked first. */
+function show(ids) {
+  if (!ids.length) return;
+  const isOne = ids.length === 1;
+  location.hash = isOne ? "review" : "grouping";
+  change({ stage: "open", folder: "", search: "", selected: isOne ? ids[0] : null });
+}
+
+async function walk(entry) {
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return [[entry.fullPath.slice(1), file]];
+  }
+  const reader = entry.createReader();
+  const found = [];
+  for (;;) {
+    // A reader gives a hundred entries at a time, and then none.
+    const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+    if (!entries.length) return found.flat();
+    found.push(...(await Promise.all(entries.map(walk))));
+  }
+}
+
+const inOrder = (named) => named.sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+
+export function setUpUploads() {
+  for (const button of $$("[data-pick]")) {
+    button.onclick = () => document.getElementById(button.dataset.pick).click();
+  }
+  for (const input of $$("input[type=file]")) {
+    input.onchange = () => {
+      add(inOrder([...input.files].map((file) => [file.webkitRelativePath || file.name, file])));
+      input.value = "";
+    };
+  }
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    document.body.classList.add("dropping");
+  });
+  addEventListener("dragleave", (event) => {
+    if (!event.relatedTarget) document.body.classList.remove("dropping");
+  });
+  addEventListener("drop", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    document.body.classList.remove("dropping");
+    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
+    add(Promise.all(entries.filter(Boolean).map(walk)).then((found) => inOrder(found.flat())));
+  });
+  addEventListener("beforeunload", (event) => state.uploading && event.preventDefault());
+}

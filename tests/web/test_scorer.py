@@ -1,0 +1,86 @@
+import asyncio
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from antnet import AntnetError, Identifier
+from antnet.identify.heat import heat_map
+from antnet.identify.identifier import Question
+from antnet.photos.decode import decode
+from antnet.photos.photo import Photo
+from antnet.web.scorer import PHOTOS_IN_A_TURN, ModelError, Scorer
+from tests.web.support import photos_of
+
+
+@pytest.fixture
+def scorer(model):
+    with Identifier(model) as identifier, closing(Scorer(identifier)) as scorer:
+        yield scorer
+
+
+@pytest.fixture
+def passes(scorer, monkeypatch):
+    """How many photos the model scored, each time."""
+    sizes, score = [], scorer.identifier.model.score
+
+    def counting(pixels, view):
+        sizes.append(len(pixels))
+        return score(pixels, view)
+
+    monkeypatch.setattr(scorer.identifier.model, "score", counting)
+    return sizes
+
+
+@pytest.fixture
+def head(sample):
+    return photos_of(sample, 0)[0][1]
+
+
+def ask(scorer, content, code="A"):
+    return scorer.identify([[(Photo(Path("a.jpg"), code, "head"), lambda: content)]], Question())
+
+
+def run(scorer, requests):
+    async def main():
+        scoring = asyncio.create_task(scorer.run())
+        try:
+            return await requests()
+        finally:
+            scoring.cancel()
+
+    return asyncio.run(main())
+
+
+def test_requests_share_batches(scorer, passes, head, monkeypatch):
+    monkeypatch.setattr("antnet.web.scorer.LONGEST_WAIT", 60)
+    codes = [f"S{number}" for number in range(40)]
+    replies = run(scorer, lambda: asyncio.gather(*(ask(scorer, head, code) for code in codes)))
+    assert [record.specimen for [record] in replies] == codes
+    assert passes == [32, 8]
+
+
+def test_a_failed_batch_and_an_abandoned_request_do_not_stop_the_rest(scorer, head, monkeypatch):
+    def fail(*_):
+        raise AntnetError("The weights are gone.")
+
+    async def requests():
+        with monkeypatch.context() as patch:
+            patch.setattr(scorer.identifier.model, "score", fail)
+            with pytest.raises(ModelError, match="weights are gone"):
+                await ask(scorer, head)
+        abandoned = asyncio.create_task(ask(scorer, head))
+        asyncio.get_running_loop().call_later(0.005, abandoned.cancel)
+        return await ask(scorer, head)
+
+    [record] = run(scorer, requests)
+    assert record.candidates
+
+
+def test_a_heat_map_takes_short_turns_and_is_the_same(scorer, passes, head):
+    model = scorer.identifier.model
+    job = decode(head, model.shape), "head", model.labels[0]
+    in_turns = heat_map(scorer.model_in_turns, *job)
+    assert (sum(passes), max(passes)) == (37, PHOTOS_IN_A_TURN)
+    np.testing.assert_allclose(in_turns, heat_map(model, *job), atol=0.02)
