@@ -18,6 +18,13 @@ RUN ?= runs/$(shell basename "$$(echo "$(DATA)" | sed 's|/photos\.csv$$||')" .cs
 # Caffe, unless only torch can drive the GPU, or Caffe has no build for this machine.
 ENGINE ?= auto
 
+STARTER_DATA := $(or $(DATA_IS_GIVEN),data/starter)
+MODEL ?= models/starter
+MAX_PER_GENUS ?= 30
+# The paper's 57.
+GENERA ?= $(shell $(BIN)/python -c 'import json; \
+	print(*json.load(open("antnet/paper/published.json"))["genera"], sep=",")')
+
 DOCKER ?= docker
 PYTHON ?= python3
 VENV ?= .venv
@@ -30,17 +37,23 @@ TRAIN = $(BIN)/antnet train "$(RUN)" --engine $(ENGINE) $(call option,precision,
 TRAIN_NETS = $(TRAIN) $(call option,iterations,$(ITERATIONS))
 
 .NOTPARALLEL:
-.PHONY: help demo paper fetch lmdb built train-general train-specific train-transfer svm evaluate \
+.PHONY: help demo starter-model paper fetch lmdb built train-general train-specific train-transfer svm evaluate \
 	docker docker-gpu doctor bench test lint format proto
 
 help:
 	@sed -n 's/^\([a-z -]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  %-20s%s\n", $$1, $$2 }'
 	@echo "Settings: DATA= RECIPE=paper|quick RUN= ENGINE= ITERATIONS= SEED= MIN_SPECIMENS="
-	@echo "          PRECISION=bf16 LISTS= YES=1 DEPLOY= WEIGHTS="
+	@echo "          PRECISION=bf16 LISTS= YES=1 DEPLOY= WEIGHTS= MODEL= GENERA= MAX_PER_GENUS="
 
 demo: lmdb train-general train-specific train-transfer evaluate  ## every stage, on a synthetic sample or on DATA=
 
 paper: $(if $(DATA_IS_GIVEN),,fetch) lmdb train-general train-specific train-transfer svm evaluate  ## the whole reproduction
+
+starter-model: $(READY)  ## a model of the commonest genera, from a capped sample of AntWeb
+	$(BIN)/antnet fetch archive --out "$(STARTER_DATA)" --genus "$(GENERA)" --caste worker \
+		--max-per-genus $(MAX_PER_GENUS) $(if $(YES),--yes)
+	$(BIN)/antnet fit "$(STARTER_DATA)" --out "$(MODEL)"
+	@echo 'Try: $(BIN)/antnet serve "$(MODEL)"'
 
 fetch: $(READY)  ## the paper's photos, with the authors' split
 	$(BIN)/antnet fetch paper --out "$(DATA)" $(call option,lists,$(LISTS)) $(if $(YES),--yes)
@@ -108,7 +121,7 @@ $(SAMPLE)/photos.csv: | $(READY)
 	$(BIN)/antnet sample --out $(SAMPLE)
 
 $(READY): pyproject.toml uv.lock .python-version | $(UV)
-	UV_PROJECT_ENVIRONMENT=$(VENV) $(UV) sync --frozen
+	UV_PROJECT_ENVIRONMENT=$(VENV) $(UV) sync --frozen --all-extras
 	@touch $@
 
 .tools/bin/uv:

@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,8 @@ from antnet.paper.build import Settings, build_run
 from antnet.paper.run import Run
 from antnet.paper.train import train_nets
 from antnet.photos.sample import draw_sample
-from tests.support import Caffe, edit
+from antnet.photos.table import read_photo_table, write_photo_table
+from tests.support import Caffe, antnet, edit
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -64,6 +66,32 @@ def trained_run(built_run, caffe, tmp_path_factory):
     with open_engine("caffe") as engine:
         train_nets(run, "all", engine)
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def feature_cache(tmp_path_factory):
+    os.environ["ANTNET_FEATURES"] = str(tmp_path_factory.mktemp("features"))
+    return Path(os.environ["ANTNET_FEATURES"])
+
+
+@pytest.fixture(scope="session")
+def few_photos(sample):
+    """Five specimens each of four of the sample's genera, in two subfamilies."""
+    families = dict(zip("ADFG", ["Oneinae", "Oneinae", "Twoinae", "Twoinae"], strict=True))
+    return [
+        replace(photo, subfamily=families[photo.genus[-1]])
+        for photo in read_photo_table(sample / "photos.csv")
+        if photo.genus[-1] in families and int(photo.specimen[-3:]) <= 5
+    ]
+
+
+@pytest.fixture(scope="session")
+def fitted(few_photos, feature_cache, tmp_path_factory):
+    """The folder of a model fitted to those, with the default backbone. Tests change copies."""
+    folder = tmp_path_factory.mktemp("fitted")
+    write_photo_table(folder / "photos.csv", few_photos)
+    antnet("fit", folder / "photos.csv", "--out", folder / "model")
+    return folder / "model"
 
 
 @pytest.fixture

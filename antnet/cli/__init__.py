@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from antnet import __version__
-from antnet.cli import doctor, fetch, identify, pipeline
+from antnet.cli import doctor, evaluate, export, fetch, fit, identify, pipeline, serve
 from antnet.errors import AntnetError
 
 app = typer.Typer(
@@ -18,11 +18,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    fit.fit,
+    identify.identify,
+    serve.serve,
+    evaluate.evaluate,
+    export.export,
     pipeline.sample,
     pipeline.lmdb,
     pipeline.train,
-    pipeline.evaluate,
-    identify.identify,
     doctor.doctor,
 ):
     app.command()(command)

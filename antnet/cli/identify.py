@@ -1,77 +1,94 @@
 """`antnet identify`."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from antnet.cli.options import EngineOption
-from antnet.errors import AntnetError
+from antnet.cli.options import ChecklistOption, EngineOption, LevelOption, ModelArgument
 
-_HOW_RESULTS_BEGIN = (b"specimen,answer_rank,", b'[\n{"specimen":', b"specimen  ")
+if TYPE_CHECKING:
+    from antnet.identify.records import Record
+
+_FORMAT_OF_SUFFIX: dict[str, Literal["csv", "json"]] = {".csv": "csv", ".json": "json"}
 
 
 def identify(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A trained run.")],
+    model: ModelArgument,
     photos: Annotated[
         list[Path], typer.Argument(metavar="PHOTOS...", help="Photos, folders or tables.")
     ],
     form: Annotated[
-        Literal["table", "csv", "json"] | None,
-        typer.Option("--format", help="[default: table, or what --out's name ends in]"),
+        Literal["table", "csv", "json", "dwc"] | None,
+        typer.Option(
+            "--format", help="dwc is Darwin Core.  [default: table, or what --out's name ends in]"
+        ),
     ] = None,
     top: Annotated[int, typer.Option(min=1, help="How many genera to list.")] = 5,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="[default: standard output]")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="After a stop, the same command goes on.  [default: standard output]",
+        ),
+    ] = None,
+    precision: LevelOption = 0.95,
+    checklist: ChecklistOption = None,
+    embeddings: Annotated[
+        bool, typer.Option("--embeddings", help="Add the embeddings, to CSV or JSON.")
+    ] = False,
+    heat_maps: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw where the model looked, in each photo.")
     ] = None,
     engine: EngineOption = "torch",
 ) -> None:
-    """Name the genus of each specimen.
+    """Name the genus of each specimen, or its subfamily where the genus is unsure.
 
-    Example: antnet identify runs/mine drawer --out genera.csv
+    Example: antnet identify models/mine drawer --out genera.csv
     """
-    from antnet.console import counted, say, track
-    from antnet.files.atomic import write_text
+    chosen = form or _FORMAT_OF_SUFFIX.get(out.suffix.casefold() if out else "", "table")
+    if embeddings and chosen not in {"csv", "json"}:
+        raise typer.BadParameter("--embeddings needs --format csv or json.")
+    if heat_maps and any(heat_maps.resolve().is_relative_to(path.resolve()) for path in photos):
+        raise typer.BadParameter("--heat-maps must be outside PHOTOS, or they become specimens.")
+    from antnet.console import counted, say, some_of, track
+    from antnet.identify.batch import identify_into
     from antnet.identify.identifier import Identifier, Question
-    from antnet.identify.output import as_csv, as_json, as_table
+    from antnet.identify.output import format_records
     from antnet.photos.find import find_photos
     from antnet.photos.photo import by_specimen
+    from antnet.photos.taxa import read_checklist
 
-    if out:
-        _require_replaceable(out)
-    specimens = by_specimen(find_photos(photos))
+    genera = read_checklist(checklist) if checklist else None
+    question = Question(top, precision, genera, embeddings, heat_maps)
+    specimens = by_specimen(find_photos(photos)).values()
+    failed = 0
     with Identifier(model, engine) as identifier:
-        top = min(top, len(identifier.labels))
-        records = list(
-            track(
-                identifier.records(specimens.values(), Question(top)), "identifying", len(specimens)
+        identifier.on_checklist(genera)
+        known = {genus.casefold() for genus in identifier.labels}
+        if unknown := sorted({genus for genus in genera or () if genus.casefold() not in known}):
+            say(f"On the checklist, but unknown to the model: {some_of(unknown)}.")
+
+        def records() -> Iterator[Record]:
+            nonlocal failed
+            for record in identifier.records(specimens, question):
+                failed += len(record.errors)
+                yield record
+
+        if out:
+            failed = identify_into(out, chosen, identifier, specimens, question)
+            say(f"Wrote {counted(len(specimens), 'specimen')} to {out}")
+        else:
+            # Lines that came out under a live progress bar would be drawn over.
+            shown = track(records(), "identifying", len(specimens))
+            lines = format_records(shown, chosen, identifier, question)
+            sys.stdout.buffer.writelines(
+                map(str.encode, [*lines] if sys.stdout.isatty() else lines)
             )
-        )
-    match form or (out.suffix.casefold().removeprefix(".") if out else "table"):
-        case "csv":
-            text = as_csv(records, top)
-        case "json":
-            text = as_json(records)
-        case _:
-            text = as_table(records)
-    if out:
-        write_text(out, text)
-        say(f"Wrote {counted(len(records), 'specimen')} to {out}")
-    else:
-        sys.stdout.buffer.write(text.encode())
-        sys.stdout.flush()
-    if failed := sum(len(record.errors) for record in records):
-        say(f"{counted(failed, 'photo')} could not be used; the results give the reasons.")
+            sys.stdout.flush()
+    if failed:
+        retry = " The same command tries them again." if out else ""
+        say(f"{counted(failed, 'photo')} could not be used; the results give the reasons.{retry}")
         raise typer.Exit(1)
-
-
-def _require_replaceable(out: Path) -> None:
-    """A slip of the hand must not replace a photo or a table of labels."""
-    if out.is_file():
-        with out.open("rb") as file:
-            start = file.read(64)
-        if not start or start.startswith(_HOW_RESULTS_BEGIN):
-            return
-    if out.exists():
-        raise AntnetError(f"{out} exists, and is not a file of antnet's results; choose another.")

@@ -18,3 +18,16 @@ PrecisionOption = Annotated[
     typer.Option(help="bf16 is quicker, on torch, where the hardware has it."),
 ]
 SeedOption = Annotated[int, typer.Option(min=0, max=10**8, help="Fixes every random choice.")]
+ModelArgument = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A fitted model, a trained run or an export.")
+]
+LevelOption = Annotated[
+    float,
+    typer.Option("--precision", min=0.5, max=0.999, help="How often a named genus is to be right."),
+]
+ChecklistOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Name only these genera: a list or a table.")
+]
+TaxonomyOption = Annotated[
+    Path | None, typer.Option(metavar="CSV", help="A table with the columns genus and subfamily.")
+]

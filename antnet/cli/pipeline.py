@@ -1,4 +1,4 @@
-"""The paper's stages, from photos to the report."""
+"""The paper's stages, from photos to trained nets."""
 
 import os
 from pathlib import Path
@@ -125,20 +125,3 @@ def train(
         return
     with open_engine(engine, precision, leads_team=is_team) as opened:
         train_nets(Run(run), nets, opened, iterations=iterations, restart=restart)
-
-
-def evaluate(run: RunArgument, engine: EngineOption = "torch") -> None:
-    """Score a run's nets and ensembles, and write its report.
-
-    Example: antnet evaluate runs/mine
-    """
-    from antnet.console import say
-    from antnet.engines import open_engine
-    from antnet.evaluate.run import evaluate_run
-    from antnet.paper.run import Run
-
-    opened_run = Run(run)
-    with open_engine(engine) as opened:
-        results = evaluate_run(opened_run, opened)
-    print(results.summary())
-    say(f"The report is {opened_run.report / 'index.html'}")

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from antnet.arrays import Flags, Floats, Integers
-from antnet.decide.novelty import FOREIGN, Distance, Novelty, clues
+from antnet.decide.novelty import Distance, Novelty, clues_of, is_foreign
 from antnet.decide.precision import DEFAULT_PRECISION, fit_thresholds, level_number
 from antnet.decide.probability import fit_sharpness, probabilities_of
 from antnet.decide.sightings import UNKNOWN_VIEW, ScoreKind, Sightings
@@ -18,13 +18,11 @@ LEAST_SPECIMENS = 15  # for some views to get their own scale, unless half of al
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Photos as the model sees them without their specimen, and without their whole genus."""
+    """Labelled photos, as a model that did not train on them sees them."""
 
     sightings: Sightings
-    labels: Integers
-    similarity: Floats  # to the nearest reference
-    scores_without_genus: Floats
-    similarity_without_genus: Floats
+    distance: Floats  # these two as in a Likeness
+    explained: Floats
 
 
 @dataclass(frozen=True)
@@ -49,34 +47,40 @@ class Calibration:
         fitting = [name for name in self.scales if views.issuperset(name.split())]
         return self.scales[max(fitting, key=lambda name: name.count(" "), default=UNKNOWN_VIEW)]
 
-    def strangeness(self, similarity: Floats, views: list[str]) -> Floats:
-        found = self.distances[UNKNOWN_VIEW].strangeness(similarity)
-        for view, distance in self.distances.items():
+    def strangeness(self, distance: Floats, views: list[str]) -> Floats:
+        found = self.distances[UNKNOWN_VIEW].strangeness(distance)
+        for view, usual in self.distances.items():
             chosen = np.equal(views, view)
-            found[chosen] = distance.strangeness(similarity[chosen])
+            found[chosen] = usual.strangeness(distance[chosen])
         return found
 
 
-def calibrate(held: HeldOut, taxonomy: Taxonomy) -> Calibration:
-    seen = held.sightings
-    views = np.array(seen.views)
+def calibrate(
+    known: HeldOut, unknown: HeldOut, labels: Integers, taxonomy: Taxonomy
+) -> Calibration:
+    """`unknown` has the same photos as `known`, seen without anything of their genus."""
+    seen = known.sightings
     groups = _view_groups(seen)
+    everything = {UNKNOWN_VIEW: np.ones(len(labels), bool)}
     distances = {
-        name: Distance.fit(held.similarity[views == name]) for name in groups if " " not in name
-    } | {UNKNOWN_VIEW: Distance.fit(held.similarity)}
+        name: Distance.fit(known.distance[chosen])
+        for name, chosen in (groups | everything).items()
+        if " " not in name
+    }
     calibration = Calibration(seen.kind, seen.count, distances, {})
-    usual = calibration.strangeness(held.similarity, seen.views)
-    strange = calibration.strangeness(held.similarity_without_genus, seen.views)
-    unknown = replace(seen, scores=held.scores_without_genus)
 
-    def fit(known: Sightings, unknown: Sightings, chosen: Flags) -> Scale:
-        known, unknown = known.only(chosen), unknown.only(chosen)
-        truth = held.labels[chosen][[rows[0] for rows in known.rows]]
-        strangeness = known.mean_of(usual[chosen]), unknown.mean_of(strange[chosen])
-        return _fit_scale((known.evidence, unknown.evidence), strangeness, truth, taxonomy)
+    def fit(name: str, chosen: Flags) -> Scale:
+        evidence, clues = [], []
+        for held in (known, unknown):
+            some = held.sightings.one_by_one() if name == UNKNOWN_VIEW else held.sightings
+            some = some.only(chosen)
+            strangeness = calibration.strangeness(held.distance[chosen], some.views)
+            evidence.append(some.evidence)
+            clues.append(clues_of(some, strangeness, held.explained[chosen]))
+        truth = labels[chosen][[rows[0] for rows in some.rows]]
+        return _fit_scale(evidence, clues, truth, taxonomy)
 
-    scales = {name: fit(seen, unknown, chosen) for name, chosen in groups.items()}
-    scales[UNKNOWN_VIEW] = fit(seen.one_by_one(), unknown.one_by_one(), np.ones(len(views), bool))
+    scales = {name: fit(name, chosen) for name, chosen in (groups | everything).items()}
     return replace(calibration, scales=scales)
 
 
@@ -96,17 +100,13 @@ def _view_groups(seen: Sightings) -> dict[str, Flags]:
 
 
 def _fit_scale(
-    evidence: tuple[Floats, Floats],
-    strangeness: tuple[Floats, Floats],
-    truth: Integers,
-    taxonomy: Taxonomy,
+    evidence: list[Floats], clues: list[Floats], truth: Integers, taxonomy: Taxonomy
 ) -> Scale:
-    """Each pair has the specimens as they are, and then as if their genus were unknown."""
+    """Each list has the specimens as they are, and then as if their genus were unknown."""
     sharpness = fit_sharpness(evidence[0], truth)
     probabilities = probabilities_of(np.vstack(evidence), sharpness)
-    known, unknown = map(clues, evidence, strangeness, strict=True)
-    novelty = Novelty.fit(known, unknown)
-    is_familiar = novelty.of(np.vstack([known, unknown])) <= novelty.limit
+    novelty = Novelty.fit(*clues)
+    is_familiar = novelty.of(np.vstack(clues)) <= novelty.limit
     truth, is_known = np.tile(truth, 2), np.repeat([True, False], len(truth))
 
     best, is_right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
@@ -116,7 +116,7 @@ def _fit_scale(
 
     # A subfamily is offered for what gets no genus, and much of that is of an unknown genus.
     is_named = is_familiar & (best >= genus_thresholds[level_number(DEFAULT_PRECISION)])
-    is_left = ~is_named & (np.concatenate(strangeness) <= FOREIGN) & (taxonomy.numbers[truth] >= 0)
+    is_left = ~is_named & ~is_foreign(np.vstack(clues)) & (taxonomy.numbers[truth] >= 0)
     subfamilies, shares = taxonomy.likeliest(probabilities[is_left])
     subfamily_thresholds = fit_thresholds(shares, subfamilies == taxonomy.numbers[truth[is_left]])
     return Scale(sharpness, novelty, genus_thresholds, subfamily_thresholds)

@@ -8,10 +8,10 @@ import numpy as np
 from antnet.arrays import Flags, Floats
 from antnet.decide.calibration import Calibration, Scale
 from antnet.decide.fusion import normalised
-from antnet.decide.novelty import FOREIGN, clues
+from antnet.decide.novelty import clues_of, is_foreign
 from antnet.decide.precision import DEFAULT_PRECISION, level_number
 from antnet.decide.probability import probabilities_of
-from antnet.decide.references import References
+from antnet.decide.references import Likeness, References
 from antnet.decide.sightings import Sightings
 from antnet.decide.taxonomy import Taxonomy
 
@@ -42,20 +42,19 @@ class Judge:
     def judge(
         self,
         seen: Sightings,
-        similarities: Floats,
+        likeness: Likeness,
         precision: float = DEFAULT_PRECISION,
         checklist: Flags | None = None,
     ) -> list[Verdict]:
-        """`similarities` has a row for each photo, and a column for each reference."""
-        strangeness = self.calibration.strangeness(similarities.max(axis=1), seen.views)
-        all_clues = clues(seen.evidence, seen.mean_of(strangeness))
+        strangeness = self.calibration.strangeness(likeness.distance, seen.views)
+        clues = clues_of(seen, strangeness, likeness.explained)
         by_photo = self.probabilities(seen.one_by_one())
         verdicts = []
         for number, probabilities in enumerate(self.probabilities(seen)):
             rows, scale = seen.rows[number], self.calibration.scale(seen.view_sets[number])
-            novelty = float(scale.novelty.of(all_clues[[number]])[0])
+            novelty = float(scale.novelty.of(clues[[number]])[0])
             flags: list[Flag] = []
-            if all_clues[number, 1] > FOREIGN:
+            if is_foreign(clues[[number]]):
                 flags.append("foreign")
             elif novelty > scale.novelty.limit:
                 flags.append("novel")
@@ -66,7 +65,7 @@ class Judge:
             elif checklist is not None:
                 flags.append("off-checklist")
             rank, name = self._answer(probabilities, flags, scale, level_number(precision))
-            nearest = self.references.nearest(similarities[rows], NEAREST_SHOWN)
+            nearest = self.references.nearest(likeness, rows, NEAREST_SHOWN)
             verdicts.append(
                 Verdict(probabilities, by_photo[rows], rank, name, novelty, flags, nearest)
             )

@@ -1,8 +1,8 @@
 """A judge, from what a model made of labelled photos that it did not train on."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,14 +10,14 @@ import numpy as np
 from antnet.arrays import Flags, Floats, Integers
 from antnet.decide.calibration import HeldOut, calibrate
 from antnet.decide.judge import Judge, Verdict
-from antnet.decide.references import References, unit_length
+from antnet.decide.references import Likeness, References, unit_length
 from antnet.decide.sightings import ScoreKind, Sightings
 from antnet.decide.taxonomy import Taxonomy
 from antnet.photos.photo import Photo, by_specimen
 from antnet.photos.split import lottery, unit_numbers
 
 MOST_REFERENCES_OF_A_GENUS = 200  # photos
-_SPECIMENS_AT_ONCE = 512
+_PHOTOS_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -46,37 +46,38 @@ class Trial:
 
     @cached_property
     def judge(self) -> Judge:
-        nearest, nearest_of_others = np.zeros((2, len(self.photos)))
-        for chosen, similarities in self._similarities():
-            nearest[chosen] = similarities.max(axis=1)
-            similarities[self.labels[chosen, None] == self._references.labels] = -1
-            nearest_of_others[chosen] = similarities.max(axis=1)
-        fair = self.is_fair
-        held = HeldOut(
-            self.sightings.only(fair),
+        fair, seen = self.is_fair, self.sightings.only(self.is_fair)
+        known, unknown = self._likeness, self._compare(hiding_genus=True)
+        calibration = calibrate(
+            HeldOut(seen, known.distance[fair], known.explained[fair]),
+            HeldOut(
+                replace(seen, scores=self.scores_without_genus[fair]),
+                unknown.distance[fair],
+                unknown.explained[fair],
+            ),
             self.labels[fair],
-            nearest[fair],
-            self.scores_without_genus[fair],
-            nearest_of_others[fair],
+            self.taxonomy,
         )
-        return Judge(self.taxonomy, calibrate(held, self.taxonomy), self._references)
+        return Judge(self.taxonomy, calibration, self._references)
 
     def verdicts(self) -> list[Verdict]:
         """What the judge says of each specimen, when it is not among the references."""
-        return [
-            verdict
-            for chosen, similarities in self._similarities()
-            for verdict in self.judge.judge(self.sightings.only(chosen), similarities)
-        ]
+        return self.judge.judge(self.sightings, self._likeness)
 
-    def _similarities(self) -> Iterator[tuple[Flags, Floats]]:
-        """Some specimens' photos at a time. A reference that is linked to a photo is far off."""
-        units = np.array(unit_numbers(self.photos))
-        for start in range(0, self.sightings.count, _SPECIMENS_AT_ONCE):
-            chosen = self.sightings.specimens // _SPECIMENS_AT_ONCE == start // _SPECIMENS_AT_ONCE
-            similarities = self._references.similarities(self.embeddings[chosen])
-            similarities[units[chosen, None] == units[self._reference_rows]] = -1
-            yield chosen, similarities
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return self._compare(hiding_genus=False)
+
+    def _compare(self, *, hiding_genus: bool) -> Likeness:
+        """A photo never sees the references that are linked to it."""
+        units, parts = np.array(unit_numbers(self.photos)), []
+        for start in range(0, len(units), _PHOTOS_AT_ONCE):
+            rows = slice(start, start + _PHOTOS_AT_ONCE)
+            hidden = units[rows, None] == units[self._reference_rows]
+            if hiding_genus:
+                hidden |= self.labels[rows, None] == self._references.labels
+            parts.append(vars(self._references.compare(self.embeddings[rows], hidden)).values())
+        return Likeness(*map(np.concatenate, zip(*parts, strict=True)))
 
     @cached_property
     def _reference_rows(self) -> list[int]:

@@ -1,14 +1,16 @@
 """How unlike every known genus a specimen is.
 
-There are two clues: how weak the best genus's evidence is, and how far the photos are from their
-nearest references. Their weights come from specimens that were scored with their genus left out.
+The clues are how weak the best genus's evidence and its lead are, how far the photos are from the
+references, and how little of them the references explain. Their weights come from specimens that
+were scored with their genus left out.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from antnet.arrays import Floats
+from antnet.arrays import Flags, Floats
+from antnet.decide.sightings import Sightings
 
 FOREIGN = 3.5  # spreads beyond the usual distance, where a photo is not of the same kind of thing
 LEAST_SPREAD = 0.2  # of the logarithm of a distance; a few photos can agree by chance
@@ -23,20 +25,20 @@ class Distance:
     spread: float
 
     @classmethod
-    def fit(cls, similarity: Floats) -> Distance:
-        logs = _log_distance(similarity)
+    def fit(cls, distance: Floats) -> Distance:
+        logs = _logarithm(distance)
         median = float(np.median(logs))
         # Only the far side counts: near-copies would widen the other.
         spread = float(np.sqrt(np.mean((logs[logs >= median] - median) ** 2)))
         return cls(median, max(spread, LEAST_SPREAD))
 
-    def strangeness(self, similarity: Floats) -> Floats:
-        return (_log_distance(similarity) - self.median) / self.spread
+    def strangeness(self, distance: Floats) -> Floats:
+        return (_logarithm(distance) - self.median) / self.spread
 
 
 @dataclass(frozen=True)
 class Novelty:
-    """A logistic model of `clues`, in which known and unknown genera are equally likely."""
+    """A logistic model of the clues, in which known and unknown genera are equally likely."""
 
     weights: list[float]
     bias: float
@@ -65,15 +67,22 @@ class Novelty:
     def of(self, clues: Floats) -> Floats:
         """From 0 to 1. Whatever the weights, it nears 1 past FOREIGN."""
         known = _logistic(-clues @ self.weights - self.bias)
-        return 1 - known * _logistic(4 * (FOREIGN - clues[:, 1]))
+        return 1 - known * _logistic(4 * (FOREIGN - clues[:, 0]))
 
 
-def clues(evidence: Floats, strangeness: Floats) -> Floats:
-    return np.column_stack([-evidence.max(axis=1), strangeness])
+def clues_of(seen: Sightings, strangeness: Floats, explained: Floats) -> Floats:
+    """A row for each specimen. Each clue rises with novelty, and the first is the strangeness."""
+    second, best = np.sort(seen.evidence, axis=1)[:, -2:].T
+    of_photos = np.column_stack([strangeness, -explained])
+    return np.column_stack([seen.mean_of(of_photos), -best, second - best])
 
 
-def _log_distance(similarity: Floats) -> Floats:
-    return np.log(np.maximum(1 - similarity.astype(float), 1e-5))
+def is_foreign(clues: Floats) -> Flags:
+    return clues[:, 0] > FOREIGN
+
+
+def _logarithm(distance: Floats) -> Floats:
+    return np.log(np.maximum(distance, 1e-5))
 
 
 def _logistic(logits: Floats) -> Floats:

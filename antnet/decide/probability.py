@@ -9,7 +9,9 @@ SHARPNESS_RANGE = (1e-3, 1e3)
 
 
 def probabilities_of(evidence: Floats, sharpness: float | Floats) -> Floats:
-    return normalised(np.exp(sharpness * (evidence - evidence.max(axis=-1, keepdims=True))))
+    logits = sharpness * (evidence - evidence.max(axis=-1, keepdims=True)).astype(float)
+    # Below this, exp would round to 0 and lose the order.
+    return normalised(np.exp(np.where(logits < -600, -600 - np.log1p(-logits), logits)))
 
 
 def fit_sharpness(evidence: Floats, truth: Integers) -> float:

@@ -32,9 +32,9 @@ class Sightings:
     def evidence(self) -> Floats:
         """Each specimen's logits, before calibration. They rank the genera."""
         if self.kind == "logits":
-            return pool(self.scores, self.specimens, self.views, self.count)
+            return self.mean_of(self.scores)
         fused = fuse(self.scores, self.specimens, self.views, self.count)
-        return np.log(np.maximum(fused, np.finfo(np.float64).tiny))
+        return np.log(fused.clip(min=np.finfo(np.float64).tiny))
 
     @cached_property
     def rows(self) -> list[list[int]]:
@@ -49,8 +49,8 @@ class Sightings:
         return [frozenset(self.views[row] or UNKNOWN_VIEW for row in rows) for rows in self.rows]
 
     def mean_of(self, values: Floats) -> Floats:
-        """From a number for each photo to one for each specimen."""
-        return pool(values[:, None], self.specimens, self.views, self.count)[:, 0]
+        """From a row for each photo to one for each specimen."""
+        return pool(values, self.specimens, self.views, self.count)
 
     def only(self, chosen: Flags) -> Sightings:
         """Those photos. Their specimens keep their order."""

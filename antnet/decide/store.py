@@ -55,7 +55,7 @@ def read_judge(folder: Path, labels: list[str], fingerprint: str) -> Judge | Non
             views: Scale(**each | {"novelty": Novelty(**each["novelty"])})
             for views, each in found["scales"].items()
         }
-        references = References(**fields["references"], **arrays)
+        references = References(**fields["references"] | arrays)
         return Judge(Taxonomy(labels, fields["subfamilies"]), Calibration(**found), references)
     except (AttributeError, KeyError, TypeError) as error:
         raise AntnetError(f"{path} is damaged ({error}); restore it from a copy.") from error

@@ -1,10 +1,12 @@
 """What an evaluation found, as JSON and as text."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from antnet.paper.diversity import Diversity
 from antnet.paper.hypotheses import Finding
+from antnet.report.bootstrap import Estimate
 from antnet.report.metrics import TOP_K, Metrics
 
 HELD_OUT = ("test", "val")
@@ -24,17 +26,8 @@ class Results:
 
     def as_json(self) -> dict[str, Any]:
         fields = asdict(self)
-        intervals = fields.pop("metrics")
-        values = {
-            side: {
-                name: {
-                    metric: {k: e.value for k, e in by_k.items()} for metric, by_k in found.items()
-                }
-                for name, found in self.metrics.get(side, {}).items()
-            }
-            for side in HELD_OUT
-        }
-        return values | {"intervals": intervals} | fields
+        del fields["metrics"]
+        return values_by_side(self.metrics) | fields
 
     def summary(self) -> str:
         width = max(map(len, self.pooled_accuracy))
@@ -53,3 +46,20 @@ class Results:
             aligned = (cell.rjust(len(top)) for cell, top in zip(cells, headings, strict=True))
             lines.append("  ".join([name.ljust(width), *aligned]))
         return "\n".join(lines)
+
+
+def values_by_side(metrics: dict[str, dict[str, Metrics]]) -> dict[str, Any]:
+    """`test` and `val` with plain numbers, and `intervals` with the same as estimates."""
+
+    def each_as(form: Callable[[Estimate], object]) -> dict[str, object]:
+        return {
+            side: {
+                name: {
+                    metric: {k: form(e) for k, e in by_k.items()} for metric, by_k in found.items()
+                }
+                for name, found in metrics.get(side, {}).items()
+            }
+            for side in HELD_OUT
+        }
+
+    return each_as(lambda estimate: estimate.value) | {"intervals": each_as(asdict)}

@@ -1,7 +1,5 @@
 """Evaluate a run on its own validation and test sets."""
 
-from collections import Counter
-
 from antnet.engines.interface import Engine
 from antnet.evaluate.results import HELD_OUT, Results
 from antnet.evaluate.run_page import render_page
@@ -9,14 +7,13 @@ from antnet.files.atomic import write_json, write_text
 from antnet.files.locks import exclusive
 from antnet.files.tables import format_table
 from antnet.paper.diversity import diversity_tables
-from antnet.paper.ensembles import Predictions, Side
+from antnet.paper.ensembles import Side
 from antnet.paper.hypotheses import judge_hypotheses
 from antnet.paper.published import differences_from_paper
 from antnet.paper.run import Run
 from antnet.paper.scoring import held_out_outputs
 from antnet.paper.svm.record import finished_machines
-from antnet.photos.photo import by_specimen
-from antnet.report.metrics import Metrics, measure
+from antnet.photos.photo import specimens_by_genus
 
 
 def evaluate_run(run: Run, engine: Engine) -> Results:
@@ -44,11 +41,10 @@ def evaluate_run(run: Run, engine: Engine) -> Results:
             for split, chosen in held_out.items()
         }
         sides = {split: side for split, side in sides.items() if side.classifiers}
-        training_specimens = by_specimen(photo for photo in photos if photo.split == "train")
-        commonest = Counter(shots[0].genus for shots in training_specimens.values()).most_common(1)
+        commonest = specimens_by_genus(p for p in photos if p.split == "train").most_common(1)
         results = Results(
             metrics={
-                split: {name: _measure(found) for name, found in side.classifiers.items()}
+                split: {name: found.metrics() for name, found in side.classifiers.items()}
                 for split, side in sides.items()
             },
             pooled_accuracy={name: _pooled(sides, name) for name in sides["val"].classifiers},
@@ -64,11 +60,6 @@ def evaluate_run(run: Run, engine: Engine) -> Results:
         write_text(run.report / "predictions.csv", _predictions(sides, manifest.labels))
         write_json(run.report / "results.json", results.as_json())
     return results
-
-
-def _measure(found: Predictions) -> Metrics:
-    seen = found.present
-    return measure(found.ranking[seen], found.truth[seen], found.probabilities.shape[1])
 
 
 def _pooled(sides: dict[str, Side], name: str) -> float:

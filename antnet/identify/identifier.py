@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from itertools import batched, islice
 from os import PathLike
 from pathlib import Path
@@ -23,6 +24,7 @@ from antnet.engines import DEFAULT_ENGINE
 from antnet.errors import AntnetError
 from antnet.files.atomic import fingerprint_of
 from antnet.files.manifest import read_manifest
+from antnet.identify.heat import save_heat_map
 from antnet.identify.records import Answer, Candidate, PhotoRecord, Record, Reference
 from antnet.models import open_model
 from antnet.photos.decode import BadPhotoError, decode, on_all_cores, read_file
@@ -41,6 +43,13 @@ class Question:
     precision: float = DEFAULT_PRECISION
     checklist: Collection[str] | None = None
     embeddings: bool = False
+    heat_maps: Path | None = None  # the folder for them
+
+    @cached_property
+    def key(self) -> str:
+        checklist = None if self.checklist is None else sorted(self.checklist)
+        asked = [self.top, self.precision, checklist, self.embeddings, str(self.heat_maps)]
+        return fingerprint_of(asked)
 
     def __post_init__(self) -> None:
         level_number(self.precision)
@@ -83,11 +92,14 @@ class Identifier:
         precision: float = DEFAULT_PRECISION,
         checklist: Collection[str] | None = None,
         embeddings: bool = False,
+        heat_maps: Source | None = None,
     ) -> list[Record]:
         """One record for each specimen in some photos, folders or tables."""
         sources = [photos] if isinstance(photos, str | PathLike) else photos
         specimens = by_specimen(find_photos(Path(source) for source in sources))
-        question = Question(top, precision, checklist, embeddings)
+        question = Question(
+            top, precision, checklist, embeddings, Path(heat_maps) if heat_maps else None
+        )
         return list(self.records(specimens.values(), question))
 
     def records(self, specimens: Collection[list[Photo]], question: Question) -> Iterator[Record]:
@@ -114,23 +126,30 @@ class Identifier:
 
     def answer(self, specimens: Sequence[list[Shot]], question: Question) -> list[Record]:
         """A record for each specimen, from what `load` made of its photos."""
+        verdicts, embeddings = self.verdicts(specimens, question)
+        rows = iter(embeddings)
+        return [
+            self._record(shots, verdict, rows, question)
+            for shots, verdict in zip(specimens, verdicts, strict=True)
+        ]
+
+    def verdicts(
+        self, specimens: Sequence[list[Shot]], question: Question
+    ) -> tuple[list[Verdict | None], Floats]:
+        """None for a specimen with no usable photo. Each usable photo also gets an embedding."""
         checklist = self.on_checklist(question.checklist)
         usable = [[(p.view, x) for p, x in shots if not isinstance(x, str)] for shots in specimens]
         if not any(usable):
-            return [self._record(shots, None, iter(()), question) for shots in specimens]
-        seen, embeddings = self.see([shots for shots in usable if shots])
+            return [None] * len(specimens), np.empty((0, 0))
+        seen, embeddings = self._see([shots for shots in usable if shots])
         if judge := self.judge:
-            similarities = judge.references.similarities(embeddings)
-            verdicts = iter(judge.judge(seen, similarities, question.precision, checklist))
+            likeness = judge.references.compare(embeddings)
+            verdicts = iter(judge.judge(seen, likeness, question.precision, checklist))
         else:
             verdicts = iter(withhold(seen))
-        rows = iter(unit_length(embeddings))
-        return [
-            self._record(shots, next(verdicts) if any_usable else None, rows, question)
-            for shots, any_usable in zip(specimens, usable, strict=True)
-        ]
+        return [next(verdicts) if shots else None for shots in usable], unit_length(embeddings)
 
-    def see(self, specimens: list[list[tuple[str, Pixels]]]) -> tuple[Sightings, Floats]:
+    def _see(self, specimens: list[list[tuple[str, Pixels]]]) -> tuple[Sightings, Floats]:
         """The scores and embeddings of specimens that each have some views and their pixels."""
         views = [view for shots in specimens for view, _ in shots]
         pixels = [image for shots in specimens for _, image in shots]
@@ -157,6 +176,11 @@ class Identifier:
             )
         return flags
 
+    @cached_property
+    def embedding_length(self) -> int:
+        blank = np.zeros((1, *self.model.shape), np.uint8)
+        return int(self.model.score(blank, next(iter(self.views), ""))[1].size)
+
     def reference_photo(self, number: int) -> bytes:
         """A small JPEG file of a `Reference`."""
         if not self.judge or not 0 <= number < len(self.judge.references.specimens):
@@ -170,20 +194,24 @@ class Identifier:
         embeddings: Iterator[Floats],
         question: Question,
     ) -> Record:
+        candidates = self._candidates(verdict.probabilities, question.top) if verdict else []
         photos, by_photo = [], iter(verdict.by_photo if verdict else ())
         for photo, pixels in shots:
             path, view = _printable(str(photo.path)), photo.view or None
             if isinstance(pixels, str):
                 photos.append(PhotoRecord(path, view, pixels))
-            else:
-                embedding = next(embeddings).astype(float).round(6) if question.embeddings else None
-                [candidate] = self._candidates(next(by_photo), 1)
-                listed = None if embedding is None else embedding.tolist()
-                photos.append(PhotoRecord(path, view, None, candidate, listed))
+                continue
+            [own], embedding, heat = self._candidates(next(by_photo), 1), None, None
+            if question.embeddings:
+                embedding = next(embeddings).astype(float).round(6).tolist()
+            if folder := question.heat_maps:
+                saved = save_heat_map(folder, self.model, photo, pixels, candidates[0].genus)
+                heat = _printable(str(saved))
+            photos.append(PhotoRecord(path, view, None, own, embedding, heat))
         return Record(
             specimen=shots[0][0].specimen,
             photos=photos,
-            candidates=self._candidates(verdict.probabilities, question.top) if verdict else [],
+            candidates=candidates,
             answer=Answer(verdict.rank, verdict.name) if verdict else Answer("none", None),
             novelty=verdict.novelty if verdict else None,
             flags=verdict.flags if verdict else [],
@@ -193,9 +221,9 @@ class Identifier:
         )
 
     def _candidates(self, probabilities: Floats, top: int) -> list[Candidate]:
-        return [
-            Candidate(self.labels[n], float(probabilities[n])) for n in rank(probabilities, top)
-        ]
+        """Only a genus that a checklist rules out has no chance at all."""
+        likeliest = (label for label in rank(probabilities, top) if probabilities[label])
+        return [Candidate(self.labels[label], float(probabilities[label])) for label in likeliest]
 
     def _reference(self, row: int, similarity: float) -> Reference:
         assert self.judge

@@ -1,7 +1,8 @@
 """What antnet says about one specimen. `dataclasses.asdict` gives the JSON form."""
 
+import json
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from antnet.decide.judge import Flag, Rank
 
@@ -27,6 +28,7 @@ class PhotoRecord:
     error: str | None  # why the photo was left out
     candidate: Candidate | None = None  # the likeliest genus, by this photo alone
     embedding: list[float] | None = None
+    heat_map: str | None = None  # its file
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,12 @@ class Record:
     def errors(self) -> list[str]:
         return [f"{photo.path}: {photo.error}" for photo in self.photos if photo.error]
 
+    def as_json(self) -> str:
+        return json.dumps(self, default=vars, ensure_ascii=False)
+
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text)
         photos = [
             PhotoRecord(**photo | {"candidate": (c := photo["candidate"]) and Candidate(**c)})
             for photo in fields["photos"]

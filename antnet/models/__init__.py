@@ -37,5 +37,13 @@ def open_model(folder: Path, engine: str) -> Iterator[Model]:
 
             with open_engine(engine) as opened:
                 yield RunModel(Run(folder), opened)
+        case "backbone":
+            from antnet.backbone.model import FittedModel
+
+            yield FittedModel(folder)
+        case "export":
+            from antnet.models.exported import ExportedModel
+
+            yield ExportedModel(folder)
         case _:
             raise AntnetError(f"{folder} holds a {kind}, which is not a model of photos.")

@@ -1,6 +1,5 @@
 """Photos to a run that is ready to train."""
 
-import hashlib
 import math
 import shutil
 from collections import Counter
@@ -8,12 +7,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from antnet import __version__
-from antnet.console import counted, say, track
+from antnet.console import say
 from antnet.errors import AntnetError
 from antnet.files.atomic import fingerprint_of, sha256_of, write_text
 from antnet.files.locks import exclusive
 from antnet.files.manifest import MANIFEST, Manifest
-from antnet.files.tables import format_table
 from antnet.formats.caffe_pb2 import TEST, NetState
 from antnet.formats.prototxt import in_state, read_net
 from antnet.formats.weights import write_mean
@@ -23,15 +21,15 @@ from antnet.paper.recipes import ALL_VIEWS, net_text, solver_text
 from antnet.paper.run import KIND, Run, preprocessing, trainings_for
 from antnet.paper.selection import Selection, announce, select, split_for_training
 from antnet.paper.spool import Spool
-from antnet.photos.decode import SHAPE, BadPhotoError, on_all_cores, read_file
+from antnet.photos.decode import SHAPE
 from antnet.photos.find import find_labelled_photos
+from antnet.photos.intake import report_unreadable, with_hashes
 from antnet.photos.photo import SPLITS, Photo
 from antnet.photos.sample import GENUS_PREFIX
 from antnet.photos.split import find_leaks, split_sha256
-from antnet.photos.table import relative_paths, write_photo_table
+from antnet.photos.table import write_photo_table
 from antnet.photos.taxa import subfamilies_of
 
-UNREADABLE_TABLE = "unreadable.csv"
 _UNFINISHED = ".building"
 
 
@@ -75,7 +73,7 @@ def _build(run: Run, found: list[Photo], selection: Selection, settings: Setting
         replace(photo, sha256=outcome.sha256) for photo, outcome in pairs if not outcome.error
     ]
     unreadable = [(photo, outcome.error) for photo, outcome in pairs if outcome.error]
-    _report_unreadable(run, unreadable)
+    report_unreadable(run.folder, unreadable)
     if not photos:
         raise AntnetError("None of the photos can be read; check their paths and their format.")
 
@@ -157,18 +155,6 @@ def _require_disk(folder: Path, photos: int) -> None:
         )
 
 
-def _report_unreadable(run: Run, unreadable: list[tuple[Photo, str]]) -> None:
-    table = run.folder / UNREADABLE_TABLE
-    table.unlink(missing_ok=True)
-    if unreadable:
-        paths = relative_paths((photo for photo, _ in unreadable), run.folder)
-        errors = [error for _, error in unreadable]
-        write_text(table, format_table(["path", "error"], zip(paths, errors, strict=True)))
-        for photo, error in unreadable[:10]:
-            say(f"{photo.path}: {error}")
-        say(f"Left out: {counted(len(unreadable), 'unreadable photo')}, listed in {table}.")
-
-
 def _fingerprint(photos: list[Photo], digests: list[str]) -> str:
     """Names the photos and their labels, wherever they are kept and however they are ordered."""
     rows = sorted(
@@ -179,19 +165,13 @@ def _fingerprint(photos: list[Photo], digests: list[str]) -> str:
 
 
 def _require_same_input(run: Run, selection: Selection, settings: Settings) -> None:
-    def digest(photo: Photo) -> str:
-        try:
-            return hashlib.sha256(read_file(photo.path)).hexdigest()
-        except BadPhotoError:
-            return ""
-
     remedy = "choose another folder for the new run, or delete this one"
     made = run.manifest.provenance
     for name, value in asdict(settings).items():
         if made[name] != value:
             name = name.replace("_", " ")
             raise AntnetError(f"{run.folder} was built with another {name}; {remedy}.")
-    photos = selection.photos
-    digests = list(track(on_all_cores(digest, photos), "comparing photos", len(photos)))
-    if _fingerprint(photos, digests) != made["photos_sha256"]:
+    photos, unreadable = with_hashes(selection.photos)
+    photos += [photo for photo, _ in unreadable]
+    if _fingerprint(photos, [photo.sha256 for photo in photos]) != made["photos_sha256"]:
         raise AntnetError(f"{run.folder} was built from other photos or labels; {remedy}.")

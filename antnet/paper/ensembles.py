@@ -7,11 +7,11 @@ import numpy as np
 
 from antnet.arrays import Flags, Floats, Integers
 from antnet.decide.fusion import fuse, rank
+from antnet.decide.sightings import UNKNOWN_VIEW
 from antnet.paper.run import TRAINING_KINDS, Training
 from antnet.photos.photo import Photo, by_specimen
-from antnet.report.metrics import TOP_K, hits
+from antnet.report.metrics import TOP_K, Metrics, hits, measure
 
-UNNAMED_VIEW = "unknown"
 ENSEMBLE_OF_ALL = "ensemble/all"
 
 
@@ -33,6 +33,10 @@ class Predictions:
     def is_right(self, k: int = 1) -> Flags:
         return hits(self.ranking, self.truth, k) & self.present
 
+    def metrics(self) -> Metrics:
+        seen = self.present
+        return measure(self.ranking[seen], self.truth[seen], self.probabilities.shape[1])
+
 
 class Side:
     """The validation or the test specimens, with what every classifier makes of them."""
@@ -45,7 +49,7 @@ class Side:
         views: list[str],
     ) -> None:
         self._photos, self._scores = photos, scores
-        self.views = views or [UNNAMED_VIEW]
+        self.views = views or [UNKNOWN_VIEW]
         self.specimens = by_specimen(photos)
         self.truth = np.array([labels.index(shots[0].genus) for shots in self.specimens.values()])
         self.classifiers: dict[str, Predictions] = {}
@@ -53,8 +57,8 @@ class Side:
             for view in self.views:
                 self._add(f"{kind}/{view}", [kind], [view])
         for kind in TRAINING_KINDS:
-            self._add(f"ensemble/{kind}", [kind], [*self.views, UNNAMED_VIEW])
-        self._add(ENSEMBLE_OF_ALL, list(TRAINING_KINDS), [*self.views, UNNAMED_VIEW])
+            self._add(f"ensemble/{kind}", [kind], [*self.views, UNKNOWN_VIEW])
+        self._add(ENSEMBLE_OF_ALL, list(TRAINING_KINDS), [*self.views, UNKNOWN_VIEW])
 
     @property
     def leading(self) -> str:
@@ -75,7 +79,7 @@ class Side:
                 total += scores
         number = {code: index for index, code in enumerate(self.specimens)}
         rows = [
-            row for row, photo in enumerate(self._photos) if (photo.view or UNNAMED_VIEW) in views
+            row for row, photo in enumerate(self._photos) if (photo.view or UNKNOWN_VIEW) in views
         ]
         specimens = [number[self._photos[row].specimen] for row in rows]
         seen_as = [self._photos[row].view for row in rows]

@@ -12,6 +12,7 @@ from antnet.formats.prototxt import read_net
 from antnet.paper.run import Run, Training
 from antnet.paper.scoring import BATCH_SIZE, open_net
 from antnet.photos.decode import SHAPE
+from antnet.photos.photo import knows_view
 
 
 class RunModel:
@@ -32,8 +33,7 @@ class RunModel:
         self.views = [view for view in run.manifest.views if self.sees(view)]
 
     def sees(self, view: str) -> bool:
-        named = self._run.manifest.views
-        is_known = not view or not named or view in named
+        is_known = knows_view(self._run.manifest.views, view)
         return is_known and any(training.sees(view) for training in self._trained)
 
     def score(self, pixels: Pixels, view: str) -> tuple[Floats, Floats]:

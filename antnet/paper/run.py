@@ -20,7 +20,7 @@ from antnet.formats.transform import Transform
 from antnet.paper.recipes import ALL_VIEWS
 from antnet.photos.decode import LARGEST_ANTWEB_SIDE, SHAPE, on_all_cores
 from antnet.photos.photo import Photo
-from antnet.photos.table import read_photo_table
+from antnet.photos.table import SPLIT_TABLE, read_photo_table
 from antnet.training.checkpoints import Checkpoints
 from antnet.training.history import History
 
@@ -51,7 +51,7 @@ def trainings_for(views: list[str]) -> list[Training]:
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.split_table = folder / "split.csv"
+        self.split_table = folder / SPLIT_TABLE
         self.mean = folder / "mean.binaryproto"
         self.train_val = folder / "prototxt" / "train_val.prototxt"
         self.deploy = folder / "prototxt" / "deploy.prototxt"

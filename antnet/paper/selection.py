@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from antnet.console import counted, say, some_of
 from antnet.errors import AntnetError
 from antnet.photos.names import VIEW_NAMES
-from antnet.photos.photo import Photo, by_specimen, in_usual_order
+from antnet.photos.photo import Photo, by_specimen, in_usual_order, specimens_by_genus
 from antnet.photos.split import find_leaks, split_photos
 
 # Held-out specimens have every view, so one stray ventral photo must not make that a view.
@@ -45,10 +45,6 @@ def select(photos: list[Photo], min_specimens: int, asked_views: list[str]) -> S
     rare = {genus: size for genus, size in sorted(sizes.items()) if size < min_specimens}
     kept = [photo for photo in photos if photo.genus not in rare]
     return Selection(kept, views, labels, rare, dict(dropped))
-
-
-def specimens_by_genus(photos: list[Photo]) -> Counter[str]:
-    return Counter(shots[0].genus for shots in by_specimen(photos).values())
 
 
 def split_for_training(photos: list[Photo], views: list[str], seed: int) -> list[Photo]:

@@ -1,5 +1,6 @@
 """A photo, and what is known of its specimen."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,15 @@ def by_specimen(photos: Iterable[Photo]) -> dict[str, list[Photo]]:
     for photo in photos:
         specimens.setdefault(photo.specimen, []).append(photo)
     return specimens
+
+
+def specimens_by_genus(photos: Iterable[Photo]) -> Counter[str]:
+    return Counter(shots[0].genus for shots in by_specimen(photos).values())
+
+
+def knows_view(trained_on: list[str], view: str) -> bool:
+    """A photo of no named view may be of any, and so may those of a model that names none."""
+    return not view or not trained_on or view in trained_on
 
 
 def in_usual_order(views: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from antnet.photos.names import VIEW_NAMES, tidy
 from antnet.photos.photo import SPLITS, Photo
 
 TABLE_NAME = "photos.csv"
+SPLIT_TABLE = "split.csv"  # in a model's folder: the photos that it was made from
 COLUMNS = (
     *("path", "specimen", "view", "genus", "subfamily"),
     *("split", "group", "latitude", "longitude", "sha256"),

@@ -10,7 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.typing import RcKeyType
 
-from antnet.arrays import Integers
+from antnet.arrays import Floats, Integers
+from antnet.report.trust import Reliability
 
 MOST_GENERA_WITH_COUNTS = 20
 # Genus names are users' text, so none is read as a formula, and the browser picks their font.
@@ -58,6 +59,34 @@ def confusion_matrix(counts: Integers, genera: Sequence[str]) -> str:
             colour = "white" if shares[row, column] > 0.55 else "black"
             axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
     figure.colorbar(image, shrink=0.6, label="share of the true genus")
+    return _svg(figure)
+
+
+@mpl.rc_context(_STYLE)
+def trust(
+    reliabilities: Mapping[str, Reliability],
+    curves: Mapping[str, tuple[Floats, Floats]],
+    answers: Mapping[str, tuple[float, float]],
+) -> str:
+    """For each model: its reliability, its precision against coverage, and its own place there."""
+    figure = Figure(figsize=(11, 4.2), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    left.plot([0, 1], [0, 1], color="grey", linestyle=":")
+    for number, (name, reliability) in enumerate(reliabilities.items()):
+        colour, bins = f"C{number}", reliability.bins
+        x, found = [each.probability for each in bins], [each.accuracy for each in bins]
+        left.vlines(x, [e.low for e in found], [e.high for e in found], color=colour, alpha=0.4)
+        left.plot(x, [e.value for e in found], color=colour, marker="o", clip_on=False)
+        right.plot(*curves[name], color=colour)
+        if name in answers:
+            right.scatter(*answers[name], s=70, facecolors="none", edgecolors=colour, clip_on=False)
+    left.set(title="Reliability", xlim=(0, 1), ylim=(0, 1))
+    left.set(xlabel="probability of the first candidate", ylabel="share right")
+    right.set(title="Precision against coverage", xlim=(0, 1), ylim=(None, 1.005))
+    right.set(xlabel="share of specimens named", ylabel="share of those right")
+    right.legend(right.lines, list(reliabilities), loc="lower left", frameon=False)
+    for axes in (left, right):
+        axes.grid(alpha=0.25)
     return _svg(figure)
 
 

@@ -88,7 +88,7 @@ def test_scores_are_kept_until_the_weights_change(trained, engine):
     shutil.copy(trained.weights(GENERAL), trained.weights(Training("specific", "head")))
     results = evaluate(trained, engine)
     renewed = [p.stem for p, at in zip(files, before, strict=True) if p.stat().st_mtime_ns != at]
-    assert renewed == ["specific_head"]
+    assert renewed == ["specific_head_test", "specific_head_val"]
     assert results["val"]["specific/head"] == results["val"]["general/head"]
 
 

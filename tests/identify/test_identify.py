@@ -1,14 +1,17 @@
+import codecs
 import csv
 import io
 import json
 import shutil
 from dataclasses import asdict
 
+import numpy as np
 import pytest
 
 from antnet import AntnetError, Identifier
 from antnet.evaluate.run import evaluate_run
 from antnet.paper.run import GENERAL
+from antnet.photos.decode import decode
 from tests.support import antnet
 
 
@@ -34,14 +37,15 @@ def test_on_the_held_out_photos_it_agrees_with_the_report(trained, engine):
     for name in ("lmdb", "snapshots", "scores"):
         shutil.rmtree(trained.folder / name)
     with Identifier(trained.folder, engine.name) as identifier:
-        records = {record.specimen: record for record in identifier.identify(photos)}
+        records = {record.specimen: record for record in identifier.identify(photos, top=8)}
+        sharpness = identifier.judge.calibration.scales["dorsal head profile"].sharpness
     assert len(reported) == len(records) == 24
     for row in reported:
         record = records[row["specimen"]]
-        assert record.answer.name == row["answer"]
-        assert record.candidates[0].probability == pytest.approx(
-            float(row["probability"]), abs=1e-6
-        )
+        assert record.candidates[0].genus == row["answer"]
+        # Calibration raises the plain sum to a power, which can be undone.
+        plain = np.array([each.probability for each in record.candidates]) ** (1 / sharpness)
+        assert plain[0] / plain.sum() == pytest.approx(float(row["probability"]), abs=1e-5)
 
 
 def test_the_command_and_the_api_give_the_same_records(trained_run, drawer):
@@ -53,23 +57,38 @@ def test_the_command_and_the_api_give_the_same_records(trained_run, drawer):
             asdict(r) for r in identifier.identify(drawer, top=99)
         ]
     mixed, broken, loose = json.loads(printed.stdout)
-    assert list(mixed) == ["specimen", "photos", "candidates", "answer", "novelty"]
+    assert list(mixed)[:5] == ["specimen", "photos", "candidates", "answer", "novelty"]
     assert [photo["view"] for photo in mixed["photos"]] == ["head", "profile", "ventral"]
     assert "not trained on the ventral view" in mixed["photos"][2]["error"]
     assert len(mixed["candidates"]) == 8
     assert sum(c["probability"] for c in mixed["candidates"]) == pytest.approx(1)
     assert (broken["answer"], broken["candidates"]) == ({"rank": "none", "name": None}, [])
     assert broken["photos"][0]["error"] == "not a JPEG, PNG or TIFF"
-    assert (loose["photos"][0]["view"], loose["answer"]["rank"]) == (None, "genus")
+    assert (loose["photos"][0]["view"], len(loose["candidates"])) == (None, 8)
 
 
 def test_only_the_general_net_sees_an_unknown_view(trained, drawer):
     with Identifier(trained.folder) as identifier:
-        with_all = identifier.identify(drawer / "loose.jpg")[0]
+        pixels = decode((drawer / "loose.jpg").read_bytes())[None]
+        with_all, _ = identifier.model.score(pixels, "")
     for training in trained.trainings[1:]:
         trained.weights(training).unlink()
     with Identifier(trained.folder) as identifier:
-        assert identifier.identify(drawer / "=1+1_head.jpg")[0].candidates == with_all.candidates
+        np.testing.assert_array_equal(identifier.model.score(pixels, "head")[0], with_all)
+
+
+def test_changed_weights_give_no_answer_until_they_are_calibrated(trained, drawer):
+    trained.weights(trained.trainings[1]).unlink()
+    command = "identify", trained.folder, drawer / "loose.jpg", "--format", "json"
+    printed = antnet(*command)
+    [record] = json.loads(printed.stdout)
+    assert f"antnet train {trained.folder} calibration" in printed.stderr
+    assert (record["flags"], record["novelty"]) == (["uncalibrated"], None)
+    assert (record["answer"]["rank"], len(record["candidates"])) == ("none", 5)
+    antnet("train", trained.folder, "calibration")
+    [record] = json.loads(antnet(*command).stdout)
+    assert 0 <= record["novelty"] <= 1
+    assert len(record["nearest"]) == 3
 
 
 def test_csv_has_the_fixed_columns_and_no_formula(trained_run, drawer, tmp_path):
@@ -80,8 +99,10 @@ def test_csv_has_the_fixed_columns_and_no_formula(trained_run, drawer, tmp_path)
     assert header == [
         *("specimen", "answer_rank", "answer_name", "novelty"),
         *("genus_1", "probability_1", "genus_2", "probability_2", "photos", "error"),
+        *("flags", "nearest", "model", "antnet"),
     ]
-    assert mixed[:2] == ["'=1+1", "genus"]
+    assert mixed[0] == "'=1+1"
+    assert out.read_bytes().startswith(codecs.BOM_UTF8)
     assert broken[:8] == ["broken", "none", *[""] * 6]
 
 
