@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import batched
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from antnet.backbone.model import batch_size_on, infer, weights_file
 from antnet.backbone.network import FEATURES_VERSION, Features
 from antnet.backbone.pretrained import Architecture
 from antnet.console import counted, meter, say
-from antnet.engines.torch.devices import pick_device
+from antnet.engines.torch.devices import Device, pick_device
 from antnet.errors import AntnetError
 from antnet.files.arrays import Arrays, store, stored
 from antnet.files.atomic import fingerprint_of
@@ -37,7 +38,8 @@ class FeatureCache:
             if not missing:
                 return {}
             device = pick_device("float32")
-            size, network = batch_size_on(device), self._features.to(device.place)
+            size = batch_size_on(device)
+            self._features.to(device.place)
             say(f"Looking at {counted(len(missing), 'new photo')}, on the {device.name}.")
             with (
                 closing(on_all_cores(self._load, missing, ahead=size)) as loaded,
@@ -46,15 +48,14 @@ class FeatureCache:
                 for batch in batched(zip(missing, loaded, strict=True), size, strict=False):
                     errors |= {photo.sha256: x for photo, x in batch if isinstance(x, str)}
                     if usable := [(photo, x) for photo, x in batch if not isinstance(x, str)]:
-                        rows = infer(network, device, np.stack([x for _, x in usable]))
-                        for (photo, pixels), row in zip(usable, rows.half().cpu(), strict=True):
-                            self._store(photo, pixels, row.numpy())
+                        self._compute(usable, device)
                     progress.advance(len(batch))
         return errors
 
-    def features(self, photos: list[Photo]) -> Floats:
+    def features(self, photos: list[Photo], kind: Literal["plain", "symmetric"]) -> Floats:
+        """The symmetric ones are the mean of a photo's and its mirror image's."""
         row_type = np.dtype((np.float16, self._features.length))
-        return np.fromiter(self._read(photos, "features"), row_type, len(photos))
+        return np.fromiter(self._read(photos, kind), row_type, len(photos))
 
     def thumbnail(self, photo: Photo) -> bytes:
         return next(self._read([photo], "thumbnail")).tobytes()
@@ -74,11 +75,21 @@ class FeatureCache:
         except BadPhotoError as error:
             return str(error)
 
-    def _store(self, photo: Photo, pixels: Pixels, features: Floats) -> None:
-        if not np.isfinite(features).all():
-            raise AntnetError(f"The backbone gives NaN for {photo.path}; use other weights.")
-        small = np.frombuffer(thumbnail(pixels), np.uint8)
-        store(self._path(photo), self._key, {"features": features, "thumbnail": small})
+    def _compute(self, loaded: list[tuple[Photo, Pixels]], device: Device) -> None:
+        images = np.stack([pixels for _, pixels in loaded])
+        plain, mirrored = (
+            infer(self._features, device, each).cpu().numpy()
+            for each in (images, images[..., ::-1].copy())
+        )
+        for (photo, pixels), own, mean in zip(loaded, plain, (plain + mirrored) / 2, strict=True):
+            if not np.isfinite(mean).all():
+                raise AntnetError(f"The backbone gives NaN for {photo.path}; use other weights.")
+            arrays: Arrays = {
+                "plain": own.astype(np.float16),
+                "symmetric": mean.astype(np.float16),
+                "thumbnail": np.frombuffer(thumbnail(pixels), np.uint8),
+            }
+            store(self._path(photo), self._key, arrays)
 
     def _stored(self, photo: Photo) -> Arrays | None:
         return stored(self._path(photo), self._key)

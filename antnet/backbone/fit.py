@@ -1,23 +1,18 @@
 """Labelled photos to a fitted model."""
 
 import shutil
-from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-import numpy as np
-import torch
-
 from antnet import __version__
 from antnet.backbone.cache import FeatureCache
+from antnet.backbone.head import fit_head
 from antnet.backbone.model import KIND, WEIGHTS, weights_file
-from antnet.backbone.network import Features, Network, embedding_columns
+from antnet.backbone.network import Features
 from antnet.backbone.pretrained import load_pretrained
-from antnet.backbone.ridge import Ridge
 from antnet.console import counted, say, some_of
 from antnet.decide.learn import Trial
 from antnet.decide.store import write_judge
-from antnet.decide.taxonomy import Taxonomy
 from antnet.errors import AntnetError
 from antnet.files.atomic import sha256_of, write_bytes
 from antnet.files.locks import exclusive
@@ -104,40 +99,6 @@ def fit_model(sources: list[Path], folder: Path, settings: Settings) -> Fit:
         shutil.rmtree(staging)
     _announce(trial, views)
     return Fit(trial, [photo for photo in photos if photo.split == "test"], len(unreadable))
-
-
-def fit_head(
-    features: Features, cache: FeatureCache, photos: list[Photo], subfamilies: dict[str, str]
-) -> tuple[Network, Trial]:
-    sizes = specimens_by_genus(photos)
-    genera = sorted(sizes)
-    labels = np.searchsorted(genera, [photo.genus for photo in photos])
-    units = np.array(unit_numbers(photos))
-    units_of_genus = Counter(label for label, _ in set(zip(labels, units, strict=True)))
-    is_fair = np.array([units_of_genus[label] > 1 for label in labels])
-    if len(set(labels[is_fair])) < 2:
-        raise AntnetError(
-            "To tell how far it can be trusted, a fit needs two genera that each have two "
-            "specimens, with different photos and not of one `group`; add photos."
-        )
-    values = cache.features(photos)
-    ridge = Ridge(values, labels, np.array([sizes[genus] for genus in genera]))
-    network = Network(features, len(genera))
-    weight, bias = map(torch.from_numpy, ridge.head())
-    network.head.load_state_dict({"weight": weight, "bias": bias})
-
-    without_genus = ridge.left_out(labels)
-    without_genus[np.arange(len(labels)), labels] = without_genus.min(axis=1)
-    return network, Trial(
-        photos,
-        Taxonomy(genera, subfamilies),
-        "logits",
-        ridge.left_out(units),
-        without_genus,
-        values[:, embedding_columns(features.length)].copy(),
-        is_fair,
-        thumbnail=lambda row: cache.thumbnail(photos[row]),
-    )
 
 
 def _with_sides(photos: list[Photo]) -> list[Photo]:

@@ -124,7 +124,9 @@ class Network(nn.Module):
         self.head = nn.Linear(features.length, genera)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.features(pixels)
+        return self.from_features(self.features(pixels))
+
+    def from_features(self, features: Tensor) -> tuple[Tensor, Tensor]:
         return self.head(features), features[:, embedding_columns(self.features.length)]
 
 

@@ -33,8 +33,7 @@ class Ridge:
 
         targets = np.eye(len(specimens_of_genus))[labels]
         lift = (specimens_of_genus / specimens_of_genus.mean()) ** -RARITY_POWER
-        self._targets = (targets - targets.mean(axis=0)) * lift
-        self._dual = self._inverse @ self._targets
+        self._dual = self._inverse @ ((targets - targets.mean(axis=0)) * lift)
 
     def head(self) -> tuple[Floats, Floats]:
         """The weights, with a row for each genus, and the biases."""
@@ -42,13 +41,13 @@ class Ridge:
         weights /= self._variance
         return weights, _FREE_INTERCEPT * self._dual.sum(axis=0) - weights @ self._centre
 
-    def left_out(self, sets: Integers) -> Floats:
-        """Each photo's scores from a fit without all the photos that share its number in `sets`."""
-        scores = self._targets.copy()
+    def change_without(self, sets: Integers) -> Floats:
+        """What a fit without all photos of the same number in `sets` adds to a photo's scores."""
+        change = PENALTY * self._dual
         order = np.argsort(sets, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(sets[order])) + 1):
-            scores[rows] -= np.linalg.solve(self._inverse[np.ix_(rows, rows)], self._dual[rows])
-        return scores
+            change[rows] -= np.linalg.solve(self._inverse[np.ix_(rows, rows)], self._dual[rows])
+        return change
 
     def _centred_blocks(self) -> Iterator[Floats]:
         for start in range(0, self._features.shape[1], _COLUMNS_AT_ONCE):

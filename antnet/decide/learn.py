@@ -30,6 +30,7 @@ class Trial:
     scores: Floats
     scores_without_genus: Floats
     embeddings: Floats
+    reference_embeddings: Floats  # what to keep of a photo that becomes a reference
     is_fair: Flags  # the model had seen the photo's genus
     thumbnail: Callable[[int], bytes]
 
@@ -92,7 +93,7 @@ class Trial:
     def _references(self) -> References:
         rows = self._reference_rows
         jpegs = [self.thumbnail(row) for row in rows]
-        embeddings = self.embeddings[rows]
+        embeddings = self.reference_embeddings[rows]
         return References(
             specimens=[self.photos[row].specimen for row in rows],
             views=[self.photos[row].view for row in rows],

@@ -43,6 +43,7 @@ def calibrate_run(run: Run, engine: Engine) -> None:
             scores,
             without_genus,
             embeddings,
+            reference_embeddings=embeddings,
             is_fair=np.ones(len(photos), bool),
             thumbnail=lambda row: thumbnail(database.image_of(run.record_name(photos[row]))),
         )

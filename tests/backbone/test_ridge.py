@@ -25,7 +25,9 @@ def test_the_head_is_scikit_learns():
 
 @pytest.mark.parametrize("sets", [np.arange(32), np.arange(32) % 5, LABELS])
 def test_left_out_scores_are_those_of_a_fit_without_them(sets):
-    scores = Ridge(FEATURES, LABELS, SIZES).left_out(sets)
+    ridge = Ridge(FEATURES, LABELS, SIZES)
+    weights, biases = ridge.head()
+    scores = FEATURES @ weights.T + biases + ridge.change_without(sets)
     for number in set(sets):
         theirs = reference(sets != number).predict(FEATURES[sets == number])
         np.testing.assert_allclose(scores[sets == number], theirs, atol=2e-3)

@@ -39,7 +39,9 @@ def judge():
     scores, embeddings = simulate(labels, seed=1)
     without = np.where(np.eye(6, dtype=bool)[labels], scores.min(axis=1, keepdims=True), scores)
     fair = np.ones(len(labels), bool)
-    return Trial(photos, TAXONOMY, "logits", scores, without, embeddings, fair, b"%d".__mod__).judge
+    return Trial(
+        photos, TAXONOMY, "logits", scores, without, embeddings, embeddings, fair, b"%d".__mod__
+    ).judge
 
 
 def verdicts(judge, scores, embeddings, views, **options):

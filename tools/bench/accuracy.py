@@ -11,14 +11,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import torch
 from PIL import Image, ImageDraw, ImageFilter
 from platformdirs import user_cache_path
 from sklearn.model_selection import StratifiedGroupKFold
 
 from antnet.backbone.cache import FeatureCache
-from antnet.backbone.fit import fit_head
-from antnet.backbone.network import Features, embedding_columns
+from antnet.backbone.head import fit_head, score_cached
+from antnet.backbone.network import Features
 from antnet.backbone.pretrained import load_pretrained
 from antnet.cli.fit import DEFAULT_BACKBONE
 from antnet.decide.sightings import Sightings
@@ -71,11 +70,10 @@ def cross_validate(
         for name, chosen in {"": [photos[n] for n in test], **others}.items():
             specimens = [*by_specimen(chosen).values()]
             chosen = [photo for shots in specimens for photo in shots]
-            values = cache.features(chosen).astype(np.float32)
-            scores = network.head(torch.from_numpy(values)).detach().numpy()
+            scores, embeddings = score_cached(network, cache, chosen)
             owners = np.repeat(np.arange(len(specimens)), [len(shots) for shots in specimens])
             seen = Sightings(scores, "logits", owners, [photo.view for photo in chosen])
-            likeness = trial.judge.references.compare(values[:, embedding_columns(features.length)])
+            likeness = trial.judge.references.compare(embeddings)
             found[name] += [
                 (
                     shots,
