@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import struct
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
@@ -66,8 +68,10 @@ def _upright_size(content: bytes, longest: int) -> tuple[int, int]:
     image = Image.open(io.BytesIO(content))
     width, height = image.size
     # Pillow gives the size of a TIFF as it is once turned.
-    if image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
-        width, height = height, width
+    if image.format != "TIFF":
+        with suppress(SyntaxError, struct.error):  # damaged EXIF, which decoding passes over too
+            if image.getexif().get(ExifTags.Base.Orientation) in _QUARTER_TURNS:
+                width, height = height, width
     scale = min(1, longest / max(width, height))
     return max(1, round(width * scale)), max(1, round(height * scale))
 

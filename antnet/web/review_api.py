@@ -119,7 +119,7 @@ def specimens_api(workspace: Workspace, scorer: Scorer, backlog: Backlog) -> API
 def photos_api(workspace: Workspace, scorer: Scorer) -> APIRouter:
     api = APIRouter(prefix="/api", tags=["Reviewing"])
     pictures = workspace.pictures
-    heat_maps = HeatMaps(scorer.model_in_turns, pictures)
+    heat_maps = HeatMaps(scorer, pictures)
 
     @api.patch("/photos/{key}", status_code=204)
     async def change_photo(

@@ -11,17 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from antnet.arrays import Floats, Pixels
 from antnet.errors import AntnetError
 from antnet.identify.identifier import Identifier, Question, Shot
 from antnet.identify.records import Record
 from antnet.memory import keep_freed_memory
-from antnet.models import Model
 from antnet.photos.decode import BadPhotoError
 from antnet.photos.photo import Photo
 
 LONGEST_WAIT = 0.5  # seconds, for specimens that are being decoded to join a batch
-PHOTOS_IN_A_TURN = 4
 
 type Unread = tuple[Photo, Callable[[], bytes]]  # a photo, and how to read its file
 
@@ -44,8 +41,7 @@ class Scorer:
         keep_freed_memory()
         self.identifier = identifier
         self._decoders = ThreadPoolExecutor(os.process_cpu_count())
-        self._scoring = ThreadPoolExecutor(1)
-        self.model_in_turns: Model = _InTurns(identifier.model, self._scoring)
+        self.scoring = ThreadPoolExecutor(1)  # the one thread that may use the model
         self._waiting = deque[_Waiting]()
         self._decoding = 0
         self._arrival = asyncio.Event()
@@ -55,7 +51,7 @@ class Scorer:
         blank = np.zeros(self.identifier.model.shape, np.uint8)
         views = self.identifier.views or [""]
         shots: list[Shot] = [(Photo(Path(), "blank", view), blank) for view in views]
-        self._scoring.submit(self.identifier.answer, [shots], question).result()
+        self.scoring.submit(self.identifier.answer, [shots], question).result()
 
     async def identify(self, specimens: Iterable[list[Unread]], question: Question) -> list[Record]:
         # A long request has two batches under way, so others get their turns between them.
@@ -86,7 +82,7 @@ class Scorer:
             outcomes: Sequence[Record | Exception]
             try:
                 outcomes = await asyncio.wrap_future(
-                    self._scoring.submit(self.identifier.answer, specimens, question)
+                    self.scoring.submit(self.identifier.answer, specimens, question)
                 )
             except Exception as error:  # its requests fail, and the server goes on
                 failure = ModelError(str(error)) if isinstance(error, AntnetError) else error
@@ -123,21 +119,5 @@ class Scorer:
             return photo, str(error)
 
     def close(self) -> None:
-        for threads in (self._decoders, self._scoring):
+        for threads in (self._decoders, self.scoring):
             threads.shutdown(cancel_futures=True)
-
-
-class _InTurns:
-    """The model for a long job in another thread: a few photos at a time, between batches."""
-
-    def __init__(self, model: Model, scoring: ThreadPoolExecutor) -> None:
-        self._model, self._scoring = model, scoring
-        self.labels, self.views, self.kind = model.labels, model.views, model.kind
-        self.shape, self.fingerprint = model.shape, model.fingerprint
-        self.batch_size = min(model.batch_size, PHOTOS_IN_A_TURN)
-
-    def sees(self, view: str) -> bool:
-        return self._model.sees(view)
-
-    def score(self, pixels: Pixels, view: str) -> tuple[Floats, Floats]:
-        return self._scoring.submit(self._model.score, pixels, view).result()

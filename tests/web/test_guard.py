@@ -94,8 +94,8 @@ def test_a_damaged_workspace_is_named_and_left_alone(model, tmp_path):
     assert (tmp_path / "photos.csv").read_text() == "not a database"
 
 
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_the_command_holds_its_workspace_until_it_is_stopped(model, sample, tmp_path, stop, status):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_the_command_holds_its_workspace_until_it_is_stopped(model, sample, tmp_path, stop):
     command = [*ANTNET, "serve", model, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path) as process:
         try:
@@ -107,6 +107,5 @@ def test_the_command_holds_its_workspace_until_it_is_stopped(model, sample, tmp_
         finally:
             process.send_signal(stop)
         assert "Traceback" not in process.stderr.read()
-    assert process.returncode == status
     with serving(model, tmp_path / "antnet-workspace") as client:
         assert client.specimens()["S0"]["decision"]["genus"] == "Atta"

@@ -1,6 +1,7 @@
 import asyncio
 from contextlib import closing
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pytest
@@ -10,7 +11,10 @@ from antnet.identify.heat import heat_map
 from antnet.identify.identifier import Question
 from antnet.photos.decode import decode
 from antnet.photos.photo import Photo
-from antnet.web.scorer import PHOTOS_IN_A_TURN, ModelError, Scorer
+from antnet.web.heat import PHOTOS_IN_A_TURN, HeatMaps, InTurns
+from antnet.web.pictures import Pictures
+from antnet.web.scorer import ModelError, Scorer
+from antnet.web.specimens import KeptPhoto
 from tests.web.support import photos_of
 
 
@@ -81,6 +85,28 @@ def test_a_failed_batch_and_an_abandoned_request_do_not_stop_the_rest(scorer, he
 def test_a_heat_map_takes_short_turns_and_is_the_same(scorer, passes, head):
     model = scorer.identifier.model
     job = decode(head, model.shape), "head", model.labels[0]
-    in_turns = heat_map(scorer.model_in_turns, *job)
+    in_turns = heat_map(InTurns(model, scorer.scoring), *job)
     assert (sum(passes), max(passes)) == (37, PHOTOS_IN_A_TURN)
     np.testing.assert_allclose(in_turns, heat_map(model, *job), atol=0.02)
+
+
+def test_a_heat_map_stops_when_its_client_leaves_and_is_drawn_once(scorer, passes, head, tmp_path):
+    pictures, genus = Pictures(tmp_path), scorer.identifier.labels[0]
+    photo = KeptPhoto(name="a.jpg", view="head", file=pictures.keep(head))
+
+    async def ask_twice(is_abandoned):
+        maps = HeatMaps(scorer, pictures)
+        return [await maps.of(photo, genus, lambda: asyncio.sleep(0, is_abandoned)) for _ in "12"]
+
+    async def abandon():
+        scorer.scoring.submit((gate := Event()).wait)
+        try:
+            return await ask_twice(True)
+        finally:
+            gate.set()
+
+    assert asyncio.run(abandon()) == [b"", b""]
+    assert len(passes) <= 2
+    passes.clear()
+    first, second = asyncio.run(ask_twice(False))
+    assert (first[:2], second, sum(passes)) == (b"\xff\xd8", first, 37)

@@ -217,3 +217,11 @@ def test_pictures_are_upright_jpegs_in_the_shape_of_the_photo(desk):
         }.items():
             picture = Image.open(io.BytesIO(desk.get(f"api/{path}").content))
             assert (kind, picture.format, picture.size) == (kind, "JPEG", size)
+
+
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+def test_a_photo_with_damaged_exif_is_kept(desk):
+    for number, exif in enumerate([b"garbage!", b"II*\0", b"II*\0\xff\xff\0\0"]):
+        picture = Image.new("RGB", (60, 30))
+        picture.save(out := io.BytesIO(), "jpeg", dpi=(72, 72), exif=b"Exif\0\0" + exif)
+        assert desk.drop([(f"{number}.jpg", out.getvalue())])[0]["new_photos"] == 1

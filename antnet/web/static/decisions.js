@@ -9,8 +9,10 @@ import { change, current, queue, state, sync } from "./state.js";
 export const made = [];
 
 let turns = Promise.resolve();
+let isCorrecting = false;
 
 function inTurn(action) {
+  if (isCorrecting) return; // the letters of a genus, typed before its dialog is up, decide nothing
   turns = turns.then(action).catch((error) => {
     complain(error);
     return sync();
@@ -45,12 +47,15 @@ export const skip = () =>
     return current()?.record && decide(current(), null);
   });
 
-export const correct = () =>
+export function correct() {
   inTurn(async () => {
     const specimen = current();
-    const genus = specimen?.record && (await chooseGenus(specimen));
+    const genus = await (specimen?.record && chooseGenus(specimen));
+    isCorrecting = false;
     return genus && decide(specimen, genus);
   });
+  isCorrecting = true;
+}
 
 export const undo = () =>
   inTurn(async () => {

@@ -23,7 +23,10 @@ export function setUpGrouping() {
     change();
   };
   $("#clear").onclick = () => remove(unreviewed());
-  $("#start").onclick = () => change({ stage: "open", selected: null });
+  $("#start").onclick = () => {
+    $("#report").hidden = true;
+    change({ stage: "open", selected: null });
+  };
 }
 
 const unreviewed = () => matching().filter(({ decision }) => !decision?.genus);

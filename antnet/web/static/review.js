@@ -59,7 +59,8 @@ export function renderReview() {
   if (specimen?.id !== shown?.id) {
     $("#queue [aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
     $("#specimen").scrollTop = 0;
-    for (const photo of waiting[place + 1]?.photos ?? []) make("img", { src: picture(photo) });
+    const upcoming = waiting[place + 1]?.photos ?? [];
+    for (const photo of upcoming) new Image().src = picture(photo); // into the browser's cache
   }
   shown = specimen;
 }
@@ -88,7 +89,8 @@ function renderQueue(waiting, place) {
 
 function row(specimen) {
   const { id, code, photos, record, decision } = specimen;
-  const likeliest = !decision?.genus && record?.candidates[0];
+  const showsGuess = !decision?.genus && record?.answer.rank !== "subfamily";
+  const likeliest = showsGuess && record?.candidates[0];
   const photo = photos.find(({ view }) => view === "profile") ?? photos[0];
   const button = make(
     "button",

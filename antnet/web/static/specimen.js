@@ -17,6 +17,7 @@ export function specimenParts(specimen) {
       "header",
       {},
       make("h2", {}, code),
+      make("p.soft", { id: "heat-key", hidden: true }),
       isScored &&
         make(
           "button",
@@ -28,9 +29,12 @@ export function specimenParts(specimen) {
     ),
     specimen.decision && decisionPanel(specimen),
     answerPanel(record),
-    make("div.photos", {}, inUsualOrder(specimen).map((place) => figure(specimen, place))),
-    make("p.soft", { id: "heat-key", hidden: true }),
-    isScored && make("div.evidence", {}, candidates(record), references(record)),
+    make(
+      "div.exhibits",
+      {},
+      make("div.photos", {}, inUsualOrder(specimen).map((place) => figure(specimen, place))),
+      isScored && make("div.evidence", {}, candidates(record), references(record)),
+    ),
   ];
 }
 
@@ -64,6 +68,7 @@ function figure({ photos, record }, place) {
   const photo = photos[place];
   const { candidate, error } = record?.photos[place] ?? {};
   const isOdd = candidate && candidate.genus !== record.candidates[0].genus;
+  const isKnownView = !photo.view || state.model.views.includes(photo.view);
   const image = make("img", { src: picture(photo), alt: viewName(photo.view) });
   const frame = make("button.frame", { title: photo.name, onclick: () => zoom(image) }, image);
   if (candidate) frame.dataset.photo = photo.id;
@@ -82,7 +87,7 @@ function figure({ photos, record }, place) {
           italic(candidate.genus),
           ` ${percent(candidate.probability)}`,
         ),
-      error && make("span.soft", {}, `Not used: ${error}`),
+      error && make("span.soft", {}, isKnownView ? capitalised(error) : "Not used by this model"),
     ),
   );
 }
@@ -136,7 +141,7 @@ export async function toggleHeat() {
   const [{ genus }] = current().record.candidates;
   const frames = $$(".frame[data-photo]");
   $("#heat").ariaPressed = true;
-  $("#heat-key").replaceChildren("The brighter a part, the more it speaks for ", italic(genus), ".");
+  $("#heat-key").replaceChildren("Bright parts speak for ", italic(genus), ".");
   $("#heat-key").hidden = false;
   for (const frame of frames) frame.ariaBusy = true;
   try {

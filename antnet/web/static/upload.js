@@ -33,6 +33,8 @@ async function upload(named) {
   const outcome = { ids: [], known: 0, leftOut: grouping.left_out, apart: grouping.kept_apart };
   const progress = { done: 0, total: grouping.groups.length };
   change({ uploading: progress });
+  // Several specimens have their grouping checked first. One goes straight to its answer.
+  if (progress.total > 1) show("grouping", null);
 
   const groups = grouping.groups.values();
   const sender = async () => {
@@ -44,7 +46,7 @@ async function upload(named) {
   await Promise.all(Array.from({ length: UPLOADS_AT_ONCE }, sender));
   await sync();
   report(outcome);
-  show(outcome.ids);
+  if (progress.total === 1 && outcome.ids.length) show("review", outcome.ids[0]);
 }
 
 /** A phone gives every photo the same name. */
@@ -125,12 +127,15 @@ function report({ ids, known, leftOut, apart }) {
   panel.hidden = !known && !leftOut.length && !apart.length;
 }
 
-/** One specimen goes straight to its answer. Several have their grouping checked first. */
-function show(ids) {
-  if (!ids.length) return;
-  const isOne = ids.length === 1;
-  location.hash = isOne ? "review" : "grouping";
-  change({ stage: "open", folder: "", search: "", selected: isOne ? ids[0] : null });
+function show(view, selected) {
+  location.hash = view;
+  change({ stage: "open", folder: "", search: "", selected });
+}
+
+/** What is dragged out of a mail, say, is on no disk, and so has no entry. */
+function filesIn(item) {
+  const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+  return entry ? walk(entry) : [[file.name, file]];
 }
 
 async function walk(entry) {
@@ -173,8 +178,10 @@ export function setUpUploads() {
     if (!hasFiles(event)) return;
     event.preventDefault();
     document.body.classList.remove("dropping");
-    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
-    add(Promise.all(entries.filter(Boolean).map(walk)).then((found) => inOrder(found.flat())));
+    const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
+    add(Promise.all(items.map(filesIn)).then((found) => inOrder(found.flat())));
   });
+  // The page's own pictures would count as dropped files.
+  addEventListener("dragstart", (event) => event.target.tagName === "IMG" && event.preventDefault());
   addEventListener("beforeunload", (event) => state.uploading && event.preventDefault());
 }

@@ -52,11 +52,10 @@ export function status({ decision, record }) {
 }
 
 export function aboutModel() {
-  const { name, genera, views, checklist, is_synthetic } = state.model;
+  const { name, genera, views, checklist } = state.model;
   return [
     `The model ${name} knows ${counted(genera.length, "genus", "genera")}`,
-    views.length ? `, by these views: ${views.join(", ")}. ` : ". ",
-    is_synthetic && "It was trained on synthetic drawings, and knows no real genus. ",
+    views.length ? `, from ${new Intl.ListFormat("en-GB").format(views)} photos. ` : ". ",
     checklist && `Answers keep to a checklist of ${counted(checklist.length, "genus", "genera")}. `,
     ["Photos and decisions are kept in ", make("code", {}, state.workspace), "."],
   ];
