@@ -32,9 +32,10 @@ class Device:
         """It needs float32, and still beats direct bfloat16 on any CPU without matrix units."""
         return self.is_cpu and not (self.bf16 and torch.cpu._is_amx_tile_supported())
 
-    def mixed_precision(self) -> torch.autocast:
+    def mixed_precision(self, *, allowed: bool = True) -> torch.autocast:
         kind = "cpu" if self.place.type == "meta" else self.place.type
-        return torch.autocast(kind, torch.bfloat16, enabled=self.bf16, cache_enabled=False)
+        enabled = allowed and self.bf16
+        return torch.autocast(kind, torch.bfloat16, enabled=enabled, cache_enabled=False)
 
     @contextmanager
     def arithmetic(self) -> Iterator[None]:

@@ -21,14 +21,14 @@ from antnet.memory import keep_freed_memory
 class TorchNet:
     def __init__(self, prototxt: Path, device: Device) -> None:
         net = in_state(read_net(prototxt, strict=True), NetState(phase=TEST))
-        self._network = Network(net, device, data_shapes={})
-        if len(self._network.inputs) != 1:
+        self.network = Network(net, device, data_shapes={})
+        if len(self.network.inputs) != 1:
             raise AntnetError(f"{prototxt} is not a deploy net with one input.")
         self._programs: dict[tuple[str, ...], tuple[Program, Prepared]] = {}
-        self._has_weights = not self._network.parameters.learnable
+        self._has_weights = not self.network.parameters.learnable
 
     def load_weights(self, path: Path) -> None:
-        weights, parameters = read_weights(path), self._network.parameters
+        weights, parameters = read_weights(path), self.network.parameters
         require_layers(weights, (layer.spec.name for layer in parameters.of if layer.blobs), path)
         parameters.load(weights, path)
         self._programs.clear()
@@ -36,7 +36,7 @@ class TorchNet:
 
     @torch.no_grad()
     def forward(self, data: Floats, blobs: Sequence[str]) -> list[Floats]:
-        network = self._network
+        network = self.network
         [(name, shape)] = network.inputs.items()
         if data.shape[1:] != shape[1:]:
             raise AntnetError(f"The net takes images of shape {shape[1:]}, not {data.shape[1:]}.")

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, distributed
 from torch.nn.parallel import DistributedDataParallel
 
+from antnet.engines.torch.layer import batch_size
 from antnet.engines.torch.network import Network
-from antnet.engines.torch.program import Prepared, Program, batch_size, parts, slices
+from antnet.engines.torch.program import Prepared, Program, parts, slices
 from antnet.errors import AntnetError
 
 # Caffe's `iter_size` passes are merged, and then cut to this many images, which bounds the memory.

@@ -21,6 +21,10 @@ class Blob:
     filler: FillerParameter
 
 
+def batch_size(feed: Mapping[str, Tensor]) -> int:
+    return len(next(iter(feed.values())))
+
+
 class Layer:
     """A function of tensors whose first axis is the batch.
 

@@ -24,7 +24,7 @@ class LRN(Layer):
             padded = functional.pad(x * x, [given.local_size // 2] * 4)
             mean_square = functional.avg_pool2d(padded, given.local_size, stride=1)
             return x * (1 + given.alpha * mean_square).pow(-given.beta)
-        with torch.autocast(x.device.type.replace("meta", "cpu"), enabled=False):
+        with self.device.mixed_precision(allowed=False):
             y: Tensor = _AcrossChannels.apply(
                 x.permute(0, 2, 3, 1), self.band.to(x.dtype), given.k, given.beta
             )

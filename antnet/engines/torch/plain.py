@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from antnet.engines.torch.layer import Layer, Shape
+from antnet.engines.torch.layer import Layer, Shape, batch_size
 
 
 class ReLU(Layer):
@@ -30,7 +30,7 @@ class Dropout(Layer):
         """Which units are kept."""
         if not (self.training and self.ratio):
             return None
-        shape = len(next(iter(feed.values()))), *self.output_shape[1:]
+        shape = batch_size(feed), *self.output_shape[1:]
         return torch.rand(shape, generator=random, device=self.device.place) >= self.ratio
 
     def forward(self, *tensors: Tensor) -> Tensor:

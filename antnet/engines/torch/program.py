@@ -9,7 +9,7 @@ from torch import Tensor
 
 from antnet.engines.torch.devices import Device
 from antnet.engines.torch.lanes import in_lanes, joined, lanes_for
-from antnet.engines.torch.layer import Layer
+from antnet.engines.torch.layer import Layer, batch_size
 from antnet.engines.torch.parameters import Parameters
 from antnet.engines.torch.plain import ReLU
 from antnet.engines.torch.pooling import Pooling
@@ -69,7 +69,7 @@ class Program:
             kept = [step.output for step in sliced if step.output in later]
             values.update(zip(kept, self._run_sliced(sliced, feed, prepared, kept), strict=True))
         with self.device.mixed_precision():
-            return _run(rest, values, prepared, self.outputs)
+            return run_steps(rest, values, prepared, self.outputs)
 
     def _run_sliced(
         self, steps: list[Step], feed: Mapping[str, Tensor], prepared: Prepared, outputs: list[str]
@@ -82,14 +82,13 @@ class Program:
             own = {step.layer: [next(unclaimed) for _ in prepared[step.layer]] for step in steps}
             with self.device.mixed_precision():
                 return joined(
-                    [_run(steps, part, own, outputs) for part in slices(shares[lane], CPU_SLICE)]
+                    [
+                        run_steps(steps, part, own, outputs)
+                        for part in slices(shares[lane], CPU_SLICE)
+                    ]
                 )
 
         return in_lanes(work, len(shares), [w for step in steps for w in prepared[step.layer]])
-
-
-def batch_size(feed: Mapping[str, Tensor]) -> int:
-    return len(next(iter(feed.values())))
 
 
 def slices(feed: Mapping[str, Tensor], most: int) -> list[dict[str, Tensor]]:
@@ -102,7 +101,7 @@ def parts(feed: Mapping[str, Tensor], count: int) -> list[dict[str, Tensor]]:
     return [dict(zip(feed, part, strict=True)) for part in zip(*columns, strict=True)]
 
 
-def _run(
+def run_steps(
     steps: list[Step], values: dict[str, Tensor], prepared: Prepared, outputs: list[str]
 ) -> list[Tensor]:
     last_use = {value: step for step in steps for value in step.inputs if value not in outputs}
