@@ -2,10 +2,11 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import batched
@@ -13,29 +14,40 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import requests
+import urllib3
 
 from tools.bench.photos import templates, write_photos
 from tools.bench.timing import ANTNET, print_table, run
 
 CLIENTS = 20
-SPECIMENS = 400
+SPECIMENS = {"paper": 160, "quick": 800}
 VIEWS = "hdp"
+
+_connections = urllib3.PoolManager(maxsize=CLIENTS)
 
 
 def compare(work: Path, photos: Path | None, repeats: int) -> None:
     contents = templates(photos)
     write_photos(work / "labelled", 100 * len(VIEWS), contents, VIEWS)
-    paths = write_photos(work / "drawer", SPECIMENS * len(VIEWS), contents, VIEWS)
+    paths = write_photos(work / "drawer", max(SPECIMENS.values()) * len(VIEWS), contents, VIEWS)
 
     def rows() -> Iterator[list[str]]:
-        for recipe in ("paper", "quick"):
+        for recipe, specimens in SPECIMENS.items():
             model = work / recipe
             options = "--out", model, "--recipe", recipe, "--min-specimens", 10
             run(*ANTNET, "lmdb", work / "labelled", *options)
             run(*ANTNET, "train", model, "general", "--iterations", 1)
-            command, server = rates(model, work, paths, repeats)
-            yield [f"`{recipe}` net", f"{command:.1f}", f"{server:.1f}", f"{server / command:.0%}"]
+            for solver in (model / "solvers").glob("*_*.prototxt"):  # any weights cost the same
+                weights = model / "models" / f"{solver.stem}.caffemodel"
+                shutil.copy(weights.with_stem("general"), weights)
+            run(*ANTNET, "train", model, "calibration")
+            command, server = rates(model, work, paths[: specimens * len(VIEWS)], repeats)
+            yield [
+                f"a `{recipe}` run",
+                f"{command:.1f}",
+                f"{server:.1f}",
+                f"{server / command:.0%}",
+            ]
 
     header = ["", "`identify`", f"`serve`, {CLIENTS} clients", "share"]
     print_table("Serving: specimens/s, start-up left out", header, rows())
@@ -46,15 +58,22 @@ def rates(model: Path, work: Path, paths: list[Path], repeats: int) -> tuple[flo
     specimens = list(batched(paths, len(VIEWS), strict=True))
     command, server = [], []
     for _ in range(repeats):
-        start_up = run(*ANTNET, "identify", model, *specimens[0]).seconds
-        whole = run(*ANTNET, "identify", model, *paths, "--format", "json")
-        command.append((len(specimens) - 1) / (whole.seconds - start_up))
+        start_up, _ = _identify(model, specimens[0])
+        seconds, printed = _identify(model, paths)
+        command.append((len(specimens) - 1) / (seconds - start_up))
         with _serving(model, work / "workspace") as link, ThreadPoolExecutor(CLIENTS) as clients:
             began = time.perf_counter()
             records = list(clients.map(lambda photos: _ask(link, photos), specimens))
             server.append(len(specimens) / (time.perf_counter() - began))
-        _require_the_same(records, whole.output)
+        _require_the_same(records, printed)
     return median(command), median(server)
+
+
+def _identify(model: Path, photos: Iterable[Path]) -> tuple[float, list[Any]]:
+    command = [*ANTNET, "identify", str(model), *map(str, photos), "--format", "json"]
+    began = time.perf_counter()
+    output = subprocess.run(command, capture_output=True, check=True).stdout
+    return time.perf_counter() - began, json.loads(output)
 
 
 @contextmanager
@@ -64,7 +83,7 @@ def _serving(model: Path, workspace: Path) -> Iterator[str]:
         try:
             links = (re.search(r"http://\S+", line) for line in process.stderr or ())
             link = next(filter(None, links))[0]
-            requests.get(f"{link}api/model").raise_for_status()
+            _connections.request("GET", f"{link}api/model")
             yield link
         finally:
             process.terminate()
@@ -72,15 +91,14 @@ def _serving(model: Path, workspace: Path) -> Iterator[str]:
 
 def _ask(link: str, photos: tuple[Path, ...]) -> Any:
     files = [("photos", (path.name, path.read_bytes())) for path in photos]
-    reply = requests.post(f"{link}api/identify", files=files)
-    reply.raise_for_status()
+    reply = _connections.request("POST", f"{link}api/identify", fields=files)
+    if reply.status != 200:
+        sys.exit(f"The server refused {photos[0]}: {reply.data!r}")
     return reply.json()[0]
 
 
-def _require_the_same(records: list[Any], output: str) -> None:
-    lines = (line for line in output.splitlines() if line.startswith("{"))
-    for served, line in zip(records, lines, strict=True):
-        printed = json.loads(line.removesuffix(","))
+def _require_the_same(from_server: list[Any], from_command: list[Any]) -> None:
+    for served, printed in zip(from_server, from_command, strict=True):
         ours, theirs = (record["candidates"][0]["probability"] for record in (served, printed))
         if served["specimen"] != printed["specimen"] or abs(ours - theirs) > 1e-4:
             sys.exit(f"The server and the command differ on {served['specimen']}.")
