@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -53,21 +53,41 @@ def read_table(
 
     A list has no header, and a value of the one required column on each line.
     """
+    with path.open(encoding="utf-8-sig") as lines:
+        return list(rows_of(path, lines, required, optional, may_be_a_list=may_be_a_list))
+
+
+def rows_of(
+    path: Path,
+    lines: Iterator[str],
+    required: Sequence[str],
+    optional: Collection[str] = (),
+    *,
+    aliases: Mapping[str, str] = {},
+    is_quoted: bool = True,
+    may_be_a_list: bool = False,
+) -> Iterator[Row]:
+    """`read_table` for a table of any length. An alias stands in for a column that is absent."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        found = _find_header(text, required)
-        if not found and may_be_a_list and not re.search(f"[{DELIMITERS}]", text):
-            lines = enumerate(text.splitlines(), 1)
-            return [Row(path, at, {required[0]: line.strip('" ')}) for at, line in lines]
+        top = list(islice(lines, HEADER_WITHIN_ROWS))
+        found = _find_header(top, required, aliases)
+        if not found and may_be_a_list and not re.search(f"[{DELIMITERS}]", "".join(top)):
+            for at, line in enumerate(chain(top, lines), 1):
+                yield Row(path, at, {required[0]: line.strip('" \n')})
+            return
         if not found:
             raise AntnetError(f"{path} needs a header row that names: {', '.join(required)}.")
         delimiter, header_row = found
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        header = _names(next(islice(reader, header_row, None)))
+        reader = csv.reader(
+            chain(top, lines),
+            delimiter=delimiter,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+        )
+        header = _names(next(islice(reader, header_row, None)), aliases)
         columns = {name: header.index(name) for name in (*required, *optional) if name in header}
         if repeated := [name for name in columns if header.count(name) > 1]:
             raise AntnetError(f"{path} has two columns named {repeated[0]}; rename one.")
-        rows = []
         for cells in reader:
             named = {name: _text(cells[at]) for name, at in columns.items() if at < len(cells)}
             row = Row(path, reader.line_num, named)
@@ -76,28 +96,32 @@ def read_table(
             if any("\n" in cell for cell in named.values()):
                 raise row.error("a cell runs over several lines; look above for an unclosed quote")
             if any(named.values()):
-                rows.append(row)
+                yield row
     except UnicodeDecodeError as error:
         raise AntnetError(f"{path} is not UTF-8 text; save it as CSV UTF-8.") from error
     except csv.Error as error:
         raise AntnetError(f"{path} is not a table ({error}); save it as CSV UTF-8.") from error
-    return rows
 
 
-def _find_header(text: str, required: Sequence[str]) -> tuple[str, int] | None:
+def _find_header(
+    top: list[str], required: Sequence[str], aliases: Mapping[str, str]
+) -> tuple[str, int] | None:
     """The delimiter and the row that give the most cells, among rows with the required names."""
     found = []
-    top = text.split("\n", HEADER_WITHIN_ROWS)[:HEADER_WITHIN_ROWS]
     for delimiter in DELIMITERS:
         for index, cells in enumerate(csv.reader(top, delimiter=delimiter, skipinitialspace=True)):
-            if set(required) <= set(_names(cells)):
+            if set(required) <= set(_names(cells, aliases)):
                 found.append((len(cells), delimiter, index))
                 break
     return max(found, key=lambda candidate: candidate[0])[1:] if found else None
 
 
-def _names(cells: Iterable[str]) -> list[str]:
-    return [cell.strip().casefold() for cell in cells]
+def _names(cells: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
+    names = [cell.strip().casefold() for cell in cells]
+    for alias, name in aliases.items():
+        if alias in names and name not in names:
+            names[names.index(alias)] = name
+    return names
 
 
 def _text(cell: str) -> str:
