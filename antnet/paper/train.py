@@ -48,7 +48,7 @@ def train_nets(
             validate_every=solver.test_interval,
             snapshot_every=solver.snapshot,
             record_loss_every=solver.display,
-            settings=path,
+            remedy=f"lower base_lr or set clip_gradients in {path}",
             origin=_general_sha256(run) if training.kind == "transfer" else "",
             restart=restart,
             iterations_to_follow=sum(left.values()),

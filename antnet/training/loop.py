@@ -51,7 +51,8 @@ class Plan:
     validate_every: int
     snapshot_every: int
     record_loss_every: int
-    settings: Path  # where the user sets the rate
+    remedy: str  # for a training that diverges
+    measure: str = "accuracy"  # what `Trainee.validate` gives first
     origin: str = ""  # the sha256 of the weights to start from
     restart: bool = False
     iterations_to_follow: int = 0  # of like trainings, for the estimate
@@ -87,7 +88,9 @@ def train(
                 _Loop(plan, files, history, trainee).run()
         best = history.best
         outcome = (
-            f"; best validation accuracy {best.accuracy:.3f}, at {best.iteration:,}" if best else ""
+            f"; best validation {plan.measure} {best.accuracy:.3f}, at {best.iteration:,}"
+            if best
+            else ""
         )
         say(f"{plan.name}: trained to iteration {history.iteration:,}{outcome}.")
         return history
@@ -155,7 +158,7 @@ class _Loop:
                     say(f"{plan.name}: saved at iteration {self.iteration:,}.")
                     raise KeyboardInterrupt
                 accuracy = f"{history.validations[-1].accuracy:.3f}" if history.validations else "-"
-                progress.advance(count, f"loss {loss:.3f}, validation accuracy {accuracy}")
+                progress.advance(count, f"loss {loss:.3f}, validation {plan.measure} {accuracy}")
 
     def is_due(self, interval: int) -> bool:
         return interval > 0 and self.iteration % interval == 0
@@ -205,8 +208,8 @@ class _Loop:
         saved = self.history.iteration
         kept = f"the good snapshot of iteration {saved:,} is kept" if saved else "nothing was saved"
         return AntnetError(
-            f"{self.plan.name} diverged to NaN by iteration {self.iteration:,}, and {kept}; lower "
-            f"base_lr or set clip_gradients in {self.plan.settings}, and run the command again."
+            f"{self.plan.name} diverged to NaN by iteration {self.iteration:,}, and {kept}; "
+            f"{self.plan.remedy}, and run the command again."
         )
 
 

@@ -3,7 +3,6 @@
 import math
 from contextlib import nullcontext
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -13,7 +12,7 @@ from antnet.training.checkpoints import Checkpoints
 from antnet.training.loop import Plan, train
 
 PLAN = Plan(
-    "net", 40, 40, validate_every=10, snapshot_every=5, record_loss_every=2, settings=Path("s")
+    "net", 40, 40, validate_every=10, snapshot_every=5, record_loss_every=2, remedy="lower base_lr"
 )
 
 
