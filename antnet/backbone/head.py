@@ -35,8 +35,11 @@ def fit_head(
             "specimens, with different photos and not of one `group`; add photos."
         )
     symmetric = cache.features(photos, "symmetric")
-    ridge = Ridge(symmetric, labels, np.array([sizes[genus] for genus in genera]))
     network = Network(features, len(genera))
+    network.fit_whitening(torch.from_numpy(symmetric.mean(axis=0, dtype=np.float32)))
+    for rows in torch.from_numpy(symmetric).split(_PHOTOS_AT_ONCE):
+        rows.copy_(network.whiten(rows.float()))
+    ridge = Ridge(symmetric, labels, np.array([sizes[genus] for genus in genera]))
     weight, bias = map(torch.from_numpy, ridge.head())
     network.head.load_state_dict({"weight": weight, "bias": bias})
 

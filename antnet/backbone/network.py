@@ -6,6 +6,7 @@ attention that the backbone pays it, which leaves out the pin, the card and the 
 Nothing in the features is learnt from the user's photos, so they can be kept from fit to fit.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ FEATURES_VERSION = 1  # a change to what they are must not meet the old ones in 
 LAYERS = 3
 CHANNELS = 160  # kept of each layer
 ROOT_STEPS = 6
+WHITENING_POWER = 0.25
 EMBEDDING_LENGTH = 2048
 
 
@@ -45,6 +47,7 @@ class Features(nn.Module):
         self._layers = sorted(range(last, -1, -stride)[:LAYERS])
         pools = [_Covariance(widths[at], seed=at) for at in self._layers]
         self.pools, self.length = nn.ModuleList(pools), sum(len(pool.upper) for pool in pools)
+        self.sides = [pool.basis.shape[1] for pool in pools]  # of each layer's matrix
 
     @property
     def _has_attention(self) -> bool:
@@ -100,8 +103,7 @@ class _Covariance(nn.Module):
         signs = np.random.default_rng(seed).choice([-1, 1], (width, 1))
         basis = signs * idct(np.eye(width, kept), norm="ortho", axis=0)
         self.register_buffer("basis", torch.tensor(basis, dtype=torch.float32))
-        rows, columns = torch.triu_indices(kept, kept)
-        self.register_buffer("upper", rows * kept + columns, persistent=False)
+        self.register_buffer("upper", _upper_triangle(kept), persistent=False)
 
     def forward(self, patches: Tensor, weights: Tensor) -> Tensor:
         points = patches @ self.basis
@@ -115,19 +117,66 @@ class _Covariance(nn.Module):
         return root.flatten(1).index_select(1, self.upper)
 
 
+class _Whitening(nn.Module):
+    """Lifts the directions in which patches vary least, as colour and shading fill the others."""
+
+    upper: Tensor
+    whole: Tensor
+    matrix: Tensor
+
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        upper = _upper_triangle(side)
+        places = torch.zeros(side * side, dtype=torch.long).index_put_(
+            (upper,), torch.arange(len(upper))
+        )
+        places = places.view(side, side)
+        self.register_buffer("upper", upper, persistent=False)
+        self.register_buffer("whole", torch.maximum(places, places.T).flatten(), persistent=False)
+        self.register_buffer("matrix", torch.eye(side))
+
+    def fit(self, mean: Tensor) -> None:
+        values, vectors = torch.linalg.eigh(mean[self.whole].view_as(self.matrix))
+        scales = (values / values.mean().clamp(min=1e-9)).clamp(min=0.01) ** -WHITENING_POWER
+        self.matrix.copy_(vectors * scales @ vectors.T)
+
+    def forward(self, triangles: Tensor) -> Tensor:
+        roots = triangles.index_select(1, self.whole).unflatten(1, self.matrix.shape)
+        return (self.matrix @ roots @ self.matrix).flatten(1).index_select(1, self.upper)
+
+
 class Network(nn.Module):
-    """Decoded pixels to scores and an embedding."""
+    """Decoded pixels to scores and an embedding. All after the features is fitted to the photos."""
 
     def __init__(self, features: Features, genera: int) -> None:
         super().__init__()
         self.features = features
+        self.whitenings = nn.ModuleList(map(_Whitening, features.sides))
         self.head = nn.Linear(features.length, genera)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         return self.from_features(self.features(pixels))
 
     def from_features(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        return self.head(features), features[:, embedding_columns(self.features.length)]
+        whitened = self.whiten(features)
+        return self.head(whitened), whitened[:, embedding_columns(self.features.length)]
+
+    def fit_whitening(self, mean: Tensor) -> None:
+        for whitening, part in self._by_layer(mean):
+            whitening.fit(part)
+
+    def whiten(self, features: Tensor) -> Tensor:
+        return torch.cat([whitening(part) for whitening, part in self._by_layer(features)], dim=1)
+
+    def _by_layer(self, features: Tensor) -> Iterator[tuple[Any, Tensor]]:
+        lengths = [side * (side + 1) // 2 for side in self.features.sides]
+        return zip(self.whitenings, features.split(lengths, dim=-1), strict=True)
+
+
+def _upper_triangle(side: int) -> Tensor:
+    """Its places in a flattened square matrix."""
+    rows, columns = torch.triu_indices(side, side)
+    return rows * side + columns
 
 
 def embedding_columns(length: int) -> slice:

@@ -11,9 +11,9 @@ import scipy.linalg
 
 from antnet.arrays import Floats, Integers
 
-PENALTY = 0.1  # as a share of the features' variance
+PENALTY = 0.02  # as a share of the features' variance
 # Ridge shrinks a rare genus's scores most. They are divided by this power of its size.
-RARITY_POWER = 0.25
+RARITY_POWER = 0.2
 _FREE_INTERCEPT = 100  # a constant feature this large is hardly penalised
 _COLUMNS_AT_ONCE = 2048
 

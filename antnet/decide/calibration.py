@@ -33,6 +33,7 @@ class Scale:
     novelty: Novelty
     genus_thresholds: list[float]
     subfamily_thresholds: list[float]
+    novel_subfamily_thresholds: list[float]  # stricter, as the genus may be one it never saw
 
 
 @dataclass(frozen=True)
@@ -114,9 +115,18 @@ def _fit_scale(
         best[is_familiar & is_known], is_right[is_familiar & is_known]
     )
 
-    # A subfamily is offered for what gets no genus, and much of that is of an unknown genus.
-    is_named = is_familiar & (best >= genus_thresholds[level_number(DEFAULT_PRECISION)])
-    is_left = ~is_named & ~is_foreign(np.vstack(clues)) & (taxonomy.numbers[truth] >= 0)
-    subfamilies, shares = taxonomy.likeliest(probabilities[is_left])
-    subfamily_thresholds = fit_thresholds(shares, subfamilies == taxonomy.numbers[truth[is_left]])
-    return Scale(sharpness, novelty, genus_thresholds, subfamily_thresholds)
+    subfamilies, shares = taxonomy.likeliest(probabilities)
+    is_listed = taxonomy.numbers[truth] >= 0
+
+    def subfamily_thresholds(chosen: Flags) -> list[float]:
+        chosen = chosen & is_listed
+        return fit_thresholds(shares[chosen], (subfamilies == taxonomy.numbers[truth])[chosen])
+
+    is_unsure = best < genus_thresholds[level_number(DEFAULT_PRECISION)]
+    return Scale(
+        sharpness,
+        novelty,
+        genus_thresholds,
+        subfamily_thresholds(is_familiar & is_known & is_unsure),
+        subfamily_thresholds(~is_familiar & ~is_foreign(np.vstack(clues))),
+    )

@@ -81,7 +81,8 @@ class Judge:
         if not flags and probabilities.max() >= scale.genus_thresholds[level]:
             return "genus", self.taxonomy.genera[probabilities.argmax()]
         subfamily, share = self.taxonomy.likeliest(probabilities)
-        if {*flags} <= {"novel", "views-disagree"} and share >= scale.subfamily_thresholds[level]:
+        least = scale.novel_subfamily_thresholds if "novel" in flags else scale.subfamily_thresholds
+        if {*flags} <= {"novel", "views-disagree"} and share >= least[level]:
             return "subfamily", self.taxonomy.subfamilies[int(subfamily)]
         return "none", None
 

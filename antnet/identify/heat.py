@@ -15,7 +15,7 @@ from antnet.files.atomic import fingerprint_of, write_bytes
 from antnet.models import Model
 from antnet.photos.photo import Photo
 
-STEPS = 7  # along a side; a cover is two steps wide, so a photo is scored 37 times
+STEPS = 5  # along a side; a cover is two steps wide, so a photo is scored 37 times
 OVERLAY_SIDE = 448
 
 
@@ -38,7 +38,9 @@ def heat_map(model: Model, pixels: Pixels, view: str, genus: str) -> Floats:
     for cover, lead in zip(covers, leads, strict=True):
         losses[cover] += max(0, leads[0] - lead)
         counts[cover] += 1
-    heat = cv2.GaussianBlur(losses / counts, (0, 0), width / STEPS / 3)
+    heat = cv2.GaussianBlur(
+        losses / counts, (0, 0), width / STEPS / 3, borderType=cv2.BORDER_CONSTANT
+    )
     return np.asarray(heat / max(heat.max(), 1e-12))
 
 
@@ -61,4 +63,8 @@ def save_heat_map(folder: Path, model: Model, photo: Photo, pixels: Pixels, genu
 
 
 def _spans(length: int) -> list[slice]:
-    return [slice(length * at // STEPS, length * (at + 2) // STEPS) for at in range(STEPS - 1)]
+    """They hang over the edges, so that every pixel is covered equally often."""
+    return [
+        slice(max(0, length * (at - 1) // STEPS), length * (at + 1) // STEPS)
+        for at in range(STEPS + 1)
+    ]

@@ -7,10 +7,11 @@ import scipy.linalg
 import timm
 import torch
 from huggingface_hub import hf_hub_download
+from safetensors import safe_open
 
 from antnet.backbone import network
 from antnet.backbone.network import Features
-from antnet.backbone.pretrained import _from_open_clip, load_pretrained
+from antnet.backbone.pretrained import OPEN_CLIP_WEIGHTS, _from_open_clip, load_pretrained
 from antnet.cli.fit import DEFAULT_BACKBONE
 from antnet.errors import AntnetError
 
@@ -37,6 +38,16 @@ def test_pooling_is_the_square_root_of_the_weighted_covariance(monkeypatch):
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     root = scipy.linalg.sqrtm(points.T @ np.diag(weights) @ points)
     np.testing.assert_allclose(ours[0], root[np.triu_indices(12)], atol=1e-5)
+
+
+def test_whitening_takes_the_mean_matrix_to_its_square_root():
+    points = np.random.default_rng(0).normal(0, 1, (30, 6))
+    mean = points.T @ points
+    mean /= np.trace(mean) / 6
+    triangle, whitening = torch.tensor(mean[np.triu_indices(6)]).float(), network._Whitening(6)
+    whitening.fit(triangle)
+    root = scipy.linalg.sqrtm(mean)[np.triu_indices(6)]
+    np.testing.assert_allclose(whitening(triangle[None])[0], root, atol=1e-5)
 
 
 def test_the_weights_of_patches_are_the_last_blocks_own_attention():
@@ -69,10 +80,12 @@ def test_a_convolutional_backbone_loads_by_name_from_a_folder_and_from_a_file(tm
 
 
 def test_an_open_clip_repository_gives_the_tower_that_timm_has_for_it():
-    architecture, ours = load_pretrained("timm/vit_base_patch32_clip_224.openai")
-    theirs = timm.create_model("vit_base_patch32_clip_quickgelu_224.openai", True, num_classes=0)
-    torch.testing.assert_close(ours(images(224)), theirs.eval()(images(224)))
-    assert architecture.mean == pytest.approx(theirs.pretrained_cfg["mean"])
+    theirs = timm.get_pretrained_cfg("vit_base_patch32_clip_quickgelu_224.openai")
+    architecture, ours = load_pretrained(theirs.hf_hub_id)
+    assert (architecture.name, tuple(architecture.mean)) == (theirs.architecture, theirs.mean)
+    with safe_open(hf_hub_download(theirs.hf_hub_id, OPEN_CLIP_WEIGHTS[0]), "torch") as file:
+        last = file.get_tensor("visual.transformer.resblocks.11.attn.in_proj_weight")
+    assert torch.equal(ours.blocks[11].attn.qkv.weight, last.float())
     assert Features(architecture, ours)(images(224)).isfinite().all()
 
 
