@@ -24,7 +24,7 @@ class Check:
     same_answer: float  # the share that keep their answer, which may be a subfamily or none
     largest_difference: float  # in any genus's probability
     unusable_photos: int
-    specimens_left_out: int  # as their thumbnails set the ranges of int8
+    specimens_left_out: int  # as their thumbnails were the examples for int8
 
     def __str__(self) -> str:
         kept = round(self.agreement * self.specimens)
@@ -55,7 +55,7 @@ def compare(
     """Both see the same pixels, and share the original's calibration, as the export will."""
     fresh = [photos for code, photos in specimens.items() if code not in examples]
     if not fresh:
-        raise AntnetError("The specimens of --check set the ranges of int8; check with others.")
+        raise AntnetError("The specimens of --check guide the int8 rounding; check with others.")
     stand_in = copy(original)
     stand_in.model = exported
     outcomes, errors = [], []
@@ -71,7 +71,7 @@ def compare(
     if errors:
         say(f"{counted(len(errors), 'photo')} could not be used: {some_of(errors, 3)}")
     if left_out := len(specimens) - len(fresh):
-        say(f"The check leaves out {counted(left_out, 'specimen')} that set the ranges of int8.")
+        say(f"The check leaves out {counted(left_out, 'specimen')} that guided the rounding.")
     same_top, same_answer, differences = np.transpose(outcomes)
     shares = float(same_top.mean()), float(same_answer.mean())
     return Check(len(outcomes), *shares, float(differences.max()), len(errors), left_out)

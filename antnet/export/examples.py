@@ -1,6 +1,6 @@
-"""The photos that set an int8 export's ranges: thumbnails, which every model has with it."""
+"""The photos that guide an int8 export's rounding: thumbnails, which every model has with it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from antnet.arrays import Pixels
 from antnet.decide.references import References
@@ -9,7 +9,6 @@ from antnet.photos.decode import decode
 from antnet.photos.split import lottery
 
 MOST_SPECIMENS = 48
-MOST_PHOTOS = 96  # for one net
 
 
 class Examples:
@@ -23,10 +22,10 @@ class Examples:
         self._rows.sort(key=lambda row: drawn.index(references.specimens[row]))
         self.used: set[str] = set()  # the specimens whose photos have been taken
 
-    def of(self, views: Collection[str]) -> Iterator[Pixels]:
+    def of(self, views: Collection[str], most: int) -> list[Pixels]:
         """Photos of those views, or of any if there are none."""
         kept = self._references
         rows = [row for row in self._rows if (kept.views[row] or UNKNOWN_VIEW) in views]
-        for row in (rows or self._rows)[:MOST_PHOTOS]:
-            self.used.add(kept.specimens[row])
-            yield decode(kept.thumbnail(row), self._shape)
+        rows = (rows or self._rows)[:most]
+        self.used.update(kept.specimens[row] for row in rows)
+        return [decode(kept.thumbnail(row), self._shape) for row in rows]

@@ -11,7 +11,7 @@ from antnet.engines.torch.devices import Device
 from antnet.engines.torch.engine import TorchNet
 from antnet.engines.torch.program import run_steps
 from antnet.errors import AntnetError
-from antnet.export.int8.weights import constant
+from antnet.export.int8.editor import constant
 from antnet.export.trace import trace
 from antnet.files.atomic import sha256_of
 from antnet.formats.deploy import embedding_blob
@@ -25,6 +25,7 @@ class RunSource:
     """The nets differ only in their weights, so one trace serves them all."""
 
     photos_at_once = 16
+    int8_examples = 96
 
     def __init__(self, run: Run, fingerprint: str) -> None:
         self._run, self._trained = run, run.trained()

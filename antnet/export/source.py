@@ -12,6 +12,7 @@ from antnet.paper.run import Run
 
 class Source(Protocol):
     photos_at_once: int  # on one core, for the best speed
+    int8_examples: int  # the most photos that a net is watched on
 
     def nets_for(self, view: str) -> list[str]:
         """The nets whose scores add up for a view that the model sees. The first one embeds."""

@@ -96,7 +96,8 @@ def _write_nets(
         graph = source.graph(net)
         if int8_examples:
             views = [view for view, of_view in nets.items() if net in of_view]
-            quantise(graph, source.int8_layers(graph), int8_examples.of(views))
+            photos = int8_examples.of(views, source.int8_examples)
+            quantise(graph, source.int8_layers(graph), photos)
         _write_graph(graph, folder / f"{net}.onnx")
     return {view: [f"{net}.onnx" for net in of_view] for view, of_view in nets.items()}
 

@@ -108,8 +108,6 @@ def open_session(graph: Path | bytes) -> InferenceSession:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    # Without this, sums of 8-bit products overflow on an x86 processor that lacks VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 

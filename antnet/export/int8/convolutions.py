@@ -11,9 +11,10 @@ import numpy as np
 import onnx_ir as ir
 from numpy.typing import NDArray
 
-from antnet.export.int8.editor import Editor
-from antnet.export.int8.ranges import Range
-from antnet.export.int8.weights import constant, rounded
+from antnet.arrays import Floats, Integers
+from antnet.export.int8.editor import Editor, attributes, constant
+from antnet.export.int8.observation import Seen
+from antnet.export.int8.weights import in_bytes
 
 HEADROOM = 1.25  # photos are many, and sharper than the thumbnails that give the ranges
 LEAST_CHANNELS = 4
@@ -45,24 +46,30 @@ class Convolutions:
         self._editor = editor
         self._bytes_of: dict[ir.Value | None, _Bytes] = {}
 
-    def quantise(self, node: ir.Node, inputs: Range, outputs: Range) -> None:
+    def quantise(self, node: ir.Node, seen: Seen) -> None:
         op, weights, bias = self._editor.op, constant(node, 1), constant(node, 2)
         assert weights is not None
         bias = np.zeros(len(weights)) if bias is None else bias
         if not (x := self._bytes_of.get(node.inputs[0])):
-            grid = _Grid.over(*inputs)
+            grid = _Grid.over(*seen.inputs)
             x = _Bytes(op("QuantizeLinear", node.inputs[0], grid.step, grid.zero), grid)
-        low, high = outputs
+        low, high = seen.outputs
         users = [user.op_type for user in node.outputs[0].consumers()]
         is_rectified = users == ["Relu"] and not node.outputs[0].is_graph_output()
         grid = _Grid.over(0 if is_rectified else low, high)
 
-        kernels, steps = rounded(weights, np.abs(bias) / x.grid.step / LARGEST_BIAS)
-        offsets = np.rint(bias / x.grid.step / steps).astype(np.int32)
-        settings, source = _attributes(node), x.value
-        groups, channels = settings.get("group", 1), kernels.shape[1]
+        settings, source = attributes(node), x.value
+        groups, channels = settings.get("group", 1), weights.shape[1]
+        places = 1 + np.arange(weights[0].size).reshape(weights.shape[1:])  # 0 holds no weight
         if _suits_folding(settings, channels):
-            source, kernels, settings = *self._folded(node, x, kernels), {}
+            source, places, settings = *self._folded(node, x, places), {}
+        least_steps = np.split(np.abs(bias) / x.grid.step / LARGEST_BIAS, groups)
+        by_group = (
+            _rounded(of_group, places, seen.moments(group), least_steps[group])
+            for group, of_group in enumerate(np.split(weights, groups))
+        )
+        kernels, steps = map(np.concatenate, zip(*by_group, strict=True))
+        offsets = np.rint(bias / x.grid.step / steps).astype(np.int32)
         sources = [source]
         if groups > 1 and channels >= LEAST_CHANNELS_TO_SPLIT:
             bounds = np.arange(groups)[:, None] * channels
@@ -88,7 +95,7 @@ class Convolutions:
         if node.op_type == "Relu" and x.grid.zero == 0:
             self._put(node, x)
         elif node.op_type == "MaxPool":
-            pooled = self._editor.op("MaxPool", x.value, **_attributes(node))
+            pooled = self._editor.op("MaxPool", x.value, **attributes(node))
             self._put(node, replace(x, value=pooled))
 
     def _put(self, node: ir.Node, y: _Bytes) -> None:
@@ -96,20 +103,18 @@ class Convolutions:
         self._editor.replace(node.outputs[0], floats)
         self._bytes_of[floats] = y
 
-    def _folded(
-        self, node: ir.Node, x: _Bytes, kernels: NDArray[np.int8]
-    ) -> tuple[ir.Value, NDArray[np.int8]]:
+    def _folded(self, node: ir.Node, x: _Bytes, kernel: Integers) -> tuple[ir.Value, Integers]:
         """The same convolution with no stride or padding: each stride's pixels become channels."""
-        op, settings = self._editor.op, _attributes(node)
+        op, settings = self._editor.op, attributes(node)
         strides, before = np.array(settings["strides"]), settings.get("pads", [0, 0])[:2]
-        taps = -(-np.array(kernels.shape[2:]) // strides)
+        taps = -(-np.array(kernel.shape[1:]) // strides)
         cells = _size(node.outputs[0]) + taps - 1
         after = cells * strides - before - _size(node.inputs[0])
 
         def split(sides: NDArray[Any]) -> list[int]:
             return [sides[0], strides[0], sides[1], strides[1]]
 
-        outputs, channels = kernels.shape[:2]
+        channels = len(kernel)
         padded = op("Pad", x.value, np.array([0, 0, *before, 0, 0, *after]), x.grid.zero)
         blocks = op("Reshape", padded, np.array([0, channels, *split(cells)]))
         # The runtime works with the channels last, and drops the second transposition.
@@ -117,9 +122,9 @@ class Convolutions:
         folded = op(
             "Transpose", op("Reshape", blocks, np.array([0, *cells, -1])), perm=[0, 3, 1, 2]
         )
-        margins = [(0, margin) for margin in (0, 0, *(taps * strides - kernels.shape[2:]))]
-        kernels = np.pad(kernels, margins).reshape(outputs, channels, *split(taps))
-        return folded, kernels.transpose(0, 1, 3, 5, 2, 4).reshape(outputs, -1, *taps)
+        margins = [(0, margin) for margin in (0, *(taps * strides - kernel.shape[1:]))]
+        kernel = np.pad(kernel, margins).reshape(channels, *split(taps))
+        return folded, kernel.transpose(0, 2, 4, 1, 3).reshape(-1, *taps)
 
 
 def _suits_folding(settings: dict[str, Any], channels: int) -> bool:
@@ -127,8 +132,17 @@ def _suits_folding(settings: dict[str, Any], channels: int) -> bool:
     return is_plain and channels < LEAST_CHANNELS and max(settings.get("strides", [1])) > 1
 
 
-def _attributes(node: ir.Node) -> dict[str, Any]:
-    return {name: attribute.value for name, attribute in node.attributes.items()}
+def _rounded(
+    weights: Floats, places: Integers, moments: Floats | None, least_step: Floats
+) -> tuple[NDArray[np.int8], Floats]:
+    """One group's kernels, laid out as `places`, and their steps."""
+    channels_last = np.moveaxis(places, 0, 2)  # the order in which the runtime adds them up
+    order = channels_last.ravel()
+    if moments is not None:
+        moments = np.pad(moments, (1, 0))[np.ix_(order, order)]
+    rows = np.pad(weights.reshape(len(weights), -1), [(0, 0), (1, 0)])[:, order]
+    kernels, steps = in_bytes(rows, moments, least_step)
+    return np.moveaxis(kernels.reshape(-1, *channels_last.shape), 3, 1), steps
 
 
 def _size(image: ir.Value | None) -> NDArray[Any]:
