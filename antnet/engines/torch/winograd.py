@@ -22,15 +22,34 @@ _TILES_AT_ONCE = 128
 _POINTS = (0, 1, -1, 1 / 2, -1 / 2, 2, -2)
 
 
+class Sandwich:
+    """M X M', for each flattened square X that is a column of the operand.
+
+    Two thin products are quicker with AVX2. Wider units take one, with M's Kronecker square.
+    """
+
+    def __init__(self, matrix: Any) -> None:
+        self._matrix = torch.tensor(matrix, dtype=torch.float32)
+        self._square = torch.tensor(np.kron(matrix, matrix), dtype=torch.float32)
+        self.is_in_two = torch.backends.cpu.get_cpu_capability() == "AVX2"
+
+    def __matmul__(self, squares: Tensor) -> Tensor:
+        if not self.is_in_two:
+            return self._square @ squares
+        side = self._matrix.shape[1]
+        half = self._matrix @ squares.view(side, side, -1)
+        return (self._matrix @ half.view(side, -1)).view(len(self._square), -1)
+
+
 @dataclass(frozen=True)
 class Transforms:
-    """Each acts on flattened squares, so it is the Kronecker square of the usual matrix."""
-
     tile: int
     patch: int
-    of_input: Tensor
-    of_kernel: Tensor
-    of_output: Tensor
+    of_kernel: Tensor  # a Kronecker square
+    of_input: Sandwich
+    of_output: Sandwich
+    back_to_input: Sandwich
+    back_from_output: Sandwich
 
 
 @cache
@@ -46,9 +65,10 @@ def transforms(kernel: int) -> Transforms:
     interpolation = np.linalg.inv(evaluation(patch)).T
     # Moving each row's leading term to the kernel's side leaves the rest exact in binary.
     leading = np.append(interpolation[:-1, -2], 1)[:, None]
-    matrices = (interpolation / leading).round(9), evaluation(kernel) * leading, evaluation(tile).T
-    squares = [torch.tensor(np.kron(m, m), dtype=torch.float32) for m in matrices]
-    return Transforms(tile, patch, *squares)
+    of_input, of_kernel = (interpolation / leading).round(9), evaluation(kernel) * leading
+    sandwiches = map(Sandwich, (of_input, evaluation(tile).T, of_input.T, evaluation(tile)))
+    square = torch.tensor(np.kron(of_kernel, of_kernel), dtype=torch.float32)
+    return Transforms(tile, patch, square, *sandwiches)
 
 
 def transform_kernels(weights: Tensor, groups: int) -> Tensor:
@@ -92,12 +112,12 @@ class Tiling:
             if self.below or self.right:
                 dy_part = functional.pad(dy_part, (0, 0, 0, self.right, 0, self.below))
             tiles = self._squares(dy_part, by.tile).reshape(by.tile**2, -1)
-            products = (by.of_output.T @ tiles).view(len(kernels), -1, kernels.shape[2])
+            products = (by.back_from_output @ tiles).view(len(kernels), -1, kernels.shape[2])
             share = self._inputs(x_part, kernels).mT @ products
             dkernels = share if dkernels is None else dkernels.add_(share)
 
             places = self._squares(dx_part, by.patch)
-            patches = (by.of_input.T @ (products @ kernels.mT).view(by.patch**2, -1)).view(
+            patches = (by.back_to_input @ (products @ kernels.mT).view(by.patch**2, -1)).view(
                 places.shape
             )
             # Patches overlap, but the parts of them that are a tile wide do not.
