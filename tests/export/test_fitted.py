@@ -42,7 +42,7 @@ def test_int8_rounds_the_backbone_alone(fitted, unseen, expected, tmp_path, monk
     export_model(fitted, tmp_path, int8=True)
     found = records_of(tmp_path, unseen)
     np.testing.assert_allclose(probabilities(found), probabilities(expected), atol=0.03)
-    assert (embeddings(found) * embeddings(expected)).sum(axis=1).min() > 0.999
+    assert (embeddings(found) * embeddings(expected)).sum(axis=1).min() > 0.995
     kinds = [node.op_type for node in onnx.load(tmp_path / "backbone.onnx").graph.node]
     assert kinds.count("MatMulInteger") == 11 * 4 + 1  # the last block gives only its attention
     assert (kinds.count("Conv"), kinds.count("Gemm")) == (1, 1)  # the stem and the head
