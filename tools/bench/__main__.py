@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tools.bench.timing import CONTENDERS
 
-PARTS = ("lmdb", "engines", "commands", "svm")
+PARTS = ("lmdb", "engines", "commands", "svm", "exports", "serving")
 
 
 def main() -> None:
@@ -45,6 +45,14 @@ def main() -> None:
                     from tools.bench import svms
 
                     svms.compare()
+                case "exports":
+                    from tools.bench import exports
+
+                    exports.compare(work, arguments.photos, repeats)
+                case "serving":
+                    from tools.bench import serving
+
+                    serving.compare(work, arguments.photos, repeats)
 
 
 def _available() -> list[str]:

@@ -6,8 +6,7 @@ python -m tools.bench engines --only torch bf16
 
 import re
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from statistics import median
@@ -20,12 +19,11 @@ from antnet.formats.database import DatabaseWriter, serialise
 from antnet.formats.deploy import derive_deployment
 from antnet.formats.prototxt import read_solver, training_net
 from antnet.formats.weights import write_mean
-from tools.bench.timing import CONTENDERS, print_table, run, speed_cell
+from tools.bench.timing import CONTENDERS, calls_a_second, print_table, run, speed_cell
 
 ROOT = Path(__file__).parents[2]
 SHAPE = (1, 256, 256)
 RECORDS = 2048
-SECONDS = 2
 JOBS = (("training", 1), ("training", 0), ("inference", 1), ("inference", 32))  # 0: the recipe's
 
 
@@ -81,25 +79,13 @@ def _rate(work: Path, contender: str, job: str, images: int) -> float:
         weights = work / "weights"
         if job == "training":
             with closing(engine.solver(work / "solver", work)) as solver:
-                rate = images * _calls_a_second(solver.step)
+                rate = images * calls_a_second(solver.step)
                 solver.snapshot(weights, work / "state")
                 return rate
         net = engine.net(work / "deploy")
         net.load_weights(weights)
         data = np.random.default_rng(0).normal(0, 30, (images, *SHAPE)).astype(np.float32)
-        return images * _calls_a_second(lambda n: [net.forward(data, ["prob"]) for _ in range(n)])
-
-
-def _calls_a_second(repeat: Callable[[int], object]) -> float:
-    """After warming up, make more calls until they take long enough."""
-    repeat(2)
-    count = 2
-    while True:
-        began = time.perf_counter()
-        repeat(count)
-        if (seconds := time.perf_counter() - began) > SECONDS:
-            return count / seconds
-        count = max(2 * count, int(1.2 * SECONDS * count / seconds))
+        return images * calls_a_second(lambda n: [net.forward(data, ["prob"]) for _ in range(n)])
 
 
 if __name__ == "__main__":

@@ -1,9 +1,9 @@
-"""Timing whole commands."""
+"""Timing whole commands, and steady work."""
 
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from tempfile import TemporaryFile
@@ -11,6 +11,7 @@ from tempfile import TemporaryFile
 import psutil
 
 ANTNET = (sys.executable, "-m", "antnet")
+STEADY_SECONDS = 2
 CONTENDERS = {
     "caffe": ("caffe", "float32"),
     "torch": ("torch", "float32"),
@@ -47,6 +48,18 @@ def run(*command: object, kill_after: float | None = None) -> Cost:
     if process.returncode and not is_killed:
         sys.exit(f"{command} failed:\n{output[-2000:]}")
     return Cost(seconds, peak / 1e6, output)
+
+
+def calls_a_second(repeat: Callable[[int], object]) -> float:
+    """After warming up, make more calls until they take long enough."""
+    repeat(2)
+    count = 2
+    while True:
+        began = time.perf_counter()
+        repeat(count)
+        if (seconds := time.perf_counter() - began) > STEADY_SECONDS:
+            return count / seconds
+        count = max(2 * count, int(1.2 * STEADY_SECONDS * count / seconds))
 
 
 def speed_cell(rate: float, baseline: float, cost: Cost) -> str:
