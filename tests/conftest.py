@@ -3,12 +3,16 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from antnet.engines import open_engine
 from antnet.engines.pycaffe.install import ensure_python, find_python, require_build
 from antnet.errors import AntnetError
+from antnet.files.tables import format_table
+from antnet.geo.settings import Settings as GeoSettings
+from antnet.geo.train import train_geo
 from antnet.paper.build import Settings, build_run
 from antnet.paper.run import Run
 from antnet.paper.train import train_nets
@@ -92,6 +96,22 @@ def fitted(few_photos, feature_cache, tmp_path_factory):
     write_photo_table(folder / "photos.csv", few_photos)
     antnet("fit", folder / "photos.csv", "--out", folder / "model")
     return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def geo_of_sample(tmp_path_factory):
+    """A GEO with no rasters, from 0 to 8 degrees north and east. It lacks SyntheticH.
+
+    SyntheticA, B and C have been recorded only west of 4 degrees, and D to G only east of that.
+    """
+    folder, random = tmp_path_factory.mktemp("places"), np.random.default_rng(0)
+    rows = [
+        [latitude, longitude, f"Synthetic{letter} species"]
+        for latitude, longitude in random.uniform(0, 8, (150, 2)).round(3).tolist()
+        for letter in ("ABC" if longitude < 4 else "DEFG")
+    ]
+    (folder / "records.csv").write_text(format_table(["latitude", "longitude", "species"], rows))
+    return train_geo(folder / "records.csv", None, folder / "geo", GeoSettings(), 80).folder
 
 
 @pytest.fixture

@@ -1,18 +1,22 @@
 """`antnet identify`."""
 
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from antnet.cli.options import ChecklistOption, EngineOption, LevelOption, ModelArgument
+from antnet.cli.options import (
+    ChecklistOption,
+    EngineOption,
+    GeoOption,
+    LevelOption,
+    ModelArgument,
+    format_for,
+)
 
 if TYPE_CHECKING:
     from antnet.identify.records import Record
-
-_FORMAT_OF_SUFFIX: dict[str, Literal["csv", "json"]] = {".csv": "csv", ".json": "json"}
 
 
 def identify(
@@ -42,20 +46,22 @@ def identify(
     heat_maps: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw where the model looked, in each photo.")
     ] = None,
+    geo: GeoOption = None,
     engine: EngineOption = "torch",
 ) -> None:
     """Name the genus of each specimen, or its subfamily where the genus is unsure.
 
     Example: antnet identify models/mine drawer --out genera.csv
     """
-    chosen = form or _FORMAT_OF_SUFFIX.get(out.suffix.casefold() if out else "", "table")
+    chosen = form or format_for(out)
     if embeddings and chosen not in {"csv", "json"}:
         raise typer.BadParameter("--embeddings needs --format csv or json.")
     if heat_maps and any(heat_maps.resolve().is_relative_to(path.resolve()) for path in photos):
         raise typer.BadParameter("--heat-maps must be outside PHOTOS, or they become specimens.")
     from antnet.console import counted, say, some_of, track
+    from antnet.files.results import print_lines
     from antnet.identify.batch import identify_into
-    from antnet.identify.identifier import Identifier, Question
+    from antnet.identify.identifier import Identifier, Question, place_of
     from antnet.identify.output import format_records
     from antnet.photos.find import find_photos
     from antnet.photos.photo import by_specimen
@@ -65,7 +71,9 @@ def identify(
     question = Question(top, precision, genera, embeddings, heat_maps)
     specimens = by_specimen(find_photos(photos)).values()
     failed = 0
-    with Identifier(model, engine) as identifier:
+    with Identifier(model, engine, geo) as identifier:
+        if geo and (lacking := sum(not place_of(shots) for shots in specimens)):
+            say(f"No latitude and longitude, so no prior, for {counted(lacking, 'specimen')}.")
         identifier.on_checklist(genera)
         known = {genus.casefold() for genus in identifier.labels}
         if unknown := sorted({genus for genus in genera or () if genus.casefold() not in known}):
@@ -81,13 +89,8 @@ def identify(
             failed = identify_into(out, chosen, identifier, specimens, question)
             say(f"Wrote {counted(len(specimens), 'specimen')} to {out}")
         else:
-            # Lines that came out under a live progress bar would be drawn over.
             shown = track(records(), "identifying", len(specimens))
-            lines = format_records(shown, chosen, identifier, question)
-            sys.stdout.buffer.writelines(
-                map(str.encode, [*lines] if sys.stdout.isatty() else lines)
-            )
-            sys.stdout.flush()
+            print_lines(format_records(shown, chosen, identifier, question))
     if failed:
         retry = " The same command tries them again." if out else ""
         say(f"{counted(failed, 'photo')} could not be used; the results give the reasons.{retry}")

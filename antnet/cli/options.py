@@ -31,3 +31,15 @@ ChecklistOption = Annotated[
 TaxonomyOption = Annotated[
     Path | None, typer.Option(metavar="CSV", help="A table with the columns genus and subfamily.")
 ]
+GeoOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--geo", metavar="GEO", help="Weigh the genera by each specimen's latitude and longitude."
+    ),
+]
+
+_FORMAT_OF_SUFFIX: dict[str, Literal["csv", "json"]] = {".csv": "csv", ".json": "json"}
+
+
+def format_for(out: Path | None) -> Literal["table", "csv", "json"]:
+    return _FORMAT_OF_SUFFIX.get(out.suffix.casefold() if out else "", "table")

@@ -1,6 +1,7 @@
 """From a model's scores to an answer at the rank that they support."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from antnet.decide.calibration import Calibration, Scale
 from antnet.decide.fusion import normalised
 from antnet.decide.novelty import clues_of, is_foreign
 from antnet.decide.precision import DEFAULT_PRECISION, level_number
+from antnet.decide.prior import Prior
 from antnet.decide.probability import probabilities_of
 from antnet.decide.references import Likeness, References
 from antnet.decide.sightings import Sightings
@@ -19,7 +21,9 @@ NEAREST_SHOWN = 3
 LEAST_AGREEMENT = 0.02  # the chance that two photos of a specimen are of one genus
 
 type Rank = Literal["genus", "subfamily", "none"]
-type Flag = Literal["foreign", "novel", "views-disagree", "off-checklist", "uncalibrated"]
+type Flag = Literal[
+    "foreign", "novel", "views-disagree", "off-checklist", "out-of-range", "uncalibrated"
+]
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,13 @@ class Verdict:
     novelty: float | None
     flags: list[Flag]
     nearest: list[tuple[int, float]]  # rows of the references, and their similarity
+    prior: Prior | None = None  # which `probabilities` then include
+    without_place: Floats | None = None
+
+    def weighed(self, prior: Prior) -> Verdict:
+        """The same answer, with the candidates as the place makes them."""
+        own = self.probabilities
+        return replace(self, probabilities=prior.on(own), prior=prior, without_place=own)
 
 
 @dataclass(frozen=True)
@@ -45,7 +56,9 @@ class Judge:
         likeness: Likeness,
         precision: float = DEFAULT_PRECISION,
         checklist: Flags | None = None,
+        priors: Sequence[Prior | None] = (),
     ) -> list[Verdict]:
+        level = level_number(precision)
         strangeness = self.calibration.strangeness(likeness.distance, seen.views)
         clues = clues_of(seen, strangeness, likeness.explained)
         by_photo = self.probabilities(seen.one_by_one())
@@ -64,12 +77,23 @@ class Judge:
                 probabilities = normalised(probabilities * checklist)
             elif checklist is not None:
                 flags.append("off-checklist")
-            rank, name = self._answer(probabilities, flags, scale, level_number(precision))
+            rank, name = self._answer(probabilities, flags, scale, level)
             nearest = self.references.nearest(likeness, rows, NEAREST_SHOWN)
-            verdicts.append(
-                Verdict(probabilities, by_photo[rows], rank, name, novelty, flags, nearest)
-            )
+            verdict = Verdict(probabilities, by_photo[rows], rank, name, novelty, flags, nearest)
+            prior = priors[number] if priors else None
+            verdicts.append(self._at_place(verdict, prior, scale, level) if prior else verdict)
         return verdicts
+
+    def _at_place(self, alone: Verdict, prior: Prior, scale: Scale, level: int) -> Verdict:
+        """A place settles a doubt between genera. It never overrules the photos, or a flag."""
+        verdict, first = alone.weighed(prior), int(alone.probabilities.argmax())
+        if alone.rank == "genus":
+            if verdict.probabilities.argmax() != first:
+                rank, name = self._answer(verdict.probabilities, ["out-of-range"], scale, level)
+                return replace(verdict, rank=rank, name=name, flags=["out-of-range"])
+            return replace(verdict, flags=["out-of-range"]) if prior.finds_rare(first) else verdict
+        rank, name = self._answer(verdict.probabilities, alone.flags, scale, level)
+        return replace(verdict, rank=rank, name=name) if rank == "genus" else verdict
 
     def probabilities(self, seen: Sightings) -> Floats:
         sharpness = [self.calibration.scale(views).sharpness for views in seen.view_sets]
@@ -82,18 +106,19 @@ class Judge:
             return "genus", self.taxonomy.genera[probabilities.argmax()]
         subfamily, share = self.taxonomy.likeliest(probabilities)
         least = scale.novel_subfamily_thresholds if "novel" in flags else scale.subfamily_thresholds
-        if {*flags} <= {"novel", "views-disagree"} and share >= least[level]:
+        if {*flags} <= {"novel", "views-disagree", "out-of-range"} and share >= least[level]:
             return "subfamily", self.taxonomy.subfamilies[int(subfamily)]
         return "none", None
 
 
-def withhold(seen: Sightings) -> list[Verdict]:
+def withhold(seen: Sightings, priors: Sequence[Prior | None]) -> list[Verdict]:
     """For a model with no calibration: its plain probabilities, and no answer."""
     by_photo = probabilities_of(seen.one_by_one().evidence, 1)
-    return [
+    verdicts = [
         Verdict(probabilities, by_photo[rows], "none", None, None, ["uncalibrated"], [])
         for probabilities, rows in zip(probabilities_of(seen.evidence, 1), seen.rows, strict=True)
     ]
+    return [v.weighed(prior) if prior else v for v, prior in zip(verdicts, priors, strict=True)]
 
 
 def _disagree(by_photo: Floats) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import batched, islice
+from itertools import batched, compress, islice
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -60,7 +60,9 @@ class Question:
 class Identifier:
     """An open model. Use it in a `with` block, or call `close`. One thread may score at a time."""
 
-    def __init__(self, model: Source, engine: str = DEFAULT_ENGINE) -> None:
+    def __init__(
+        self, model: Source, engine: str = DEFAULT_ENGINE, geo: Source | None = None
+    ) -> None:
         folder = Path(model)
         with ExitStack() as resources:
             self.model = resources.enter_context(open_model(folder, engine))
@@ -72,10 +74,18 @@ class Identifier:
                     f"{folder} lacks the {CALIBRATION} or the references of its weights; restore "
                     "it from a copy, or make it again."
                 )
+            judge = self.judge
+            learnt = judge and [asdict(judge.calibration), judge.taxonomy.subfamily_of]
+            fingerprint = fingerprint_of([self.model.fingerprint, learnt])
+            title, self.prior = folder.resolve().name, None
+            if geo:
+                from antnet.geo.prior import GenusPrior  # an export alone needs no torch
+
+                self.prior = GenusPrior(Path(geo), self.labels, fingerprint)
+                title += f"+{Path(geo).resolve().name}"
+                fingerprint = fingerprint_of([self.prior.key, self.prior.strength])
+            self.name = f"{_printable(title)}@{fingerprint[:12]}"
             self._resources = resources.pop_all()
-        learnt = self.judge and [asdict(self.judge.calibration), self.judge.taxonomy.subfamily_of]
-        fingerprint = fingerprint_of([self.model.fingerprint, learnt])
-        self.name = f"{_printable(folder.resolve().name)}@{fingerprint[:12]}"
         if manifest.provenance["synthetic"]:
             say(f"{model} was trained on synthetic drawings, and knows no real genus.")
         if not self.judge:
@@ -142,11 +152,13 @@ class Identifier:
         if not any(usable):
             return [None] * len(specimens), np.empty((0, 0))
         seen, embeddings = self._see([shots for shots in usable if shots])
+        places = [place_of(photo for photo, _ in shots) for shots in compress(specimens, usable)]
+        priors = self.prior.at(places) if self.prior else [None] * len(places)
         if judge := self.judge:
             likeness = judge.references.compare(embeddings)
-            verdicts = iter(judge.judge(seen, likeness, question.precision, checklist))
+            verdicts = iter(judge.judge(seen, likeness, question.precision, checklist, priors))
         else:
-            verdicts = iter(withhold(seen))
+            verdicts = iter(withhold(seen, priors))
         return [next(verdicts) if shots else None for shots in usable], unit_length(embeddings)
 
     def _see(self, specimens: list[list[tuple[str, Pixels]]]) -> tuple[Sightings, Floats]:
@@ -195,6 +207,7 @@ class Identifier:
         question: Question,
     ) -> Record:
         candidates = self._candidates(verdict.probabilities, question.top) if verdict else []
+        alone = verdict.without_place if verdict else None
         photos, by_photo = [], iter(verdict.by_photo if verdict else ())
         for photo, pixels in shots:
             path, view = _printable(str(photo.path)), photo.view or None
@@ -218,6 +231,9 @@ class Identifier:
             nearest=[self._reference(*found) for found in verdict.nearest] if verdict else [],
             model=self.name,
             antnet=__version__,
+            candidates_without_place=None
+            if alone is None
+            else self._candidates(alone, question.top),
         )
 
     def _candidates(self, probabilities: Floats, top: int) -> list[Candidate]:
@@ -239,6 +255,15 @@ class Identifier:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def place_of(photos: Iterable[Photo]) -> tuple[float, float] | None:
+    """A specimen's latitude and longitude. Many tables have 0, 0 for none."""
+    for photo in photos:
+        place = photo.latitude, photo.longitude
+        if place[0] is not None and place[1] is not None and any(place):
+            return place[0], place[1]
+    return None
 
 
 def _printable(text: str) -> str:

@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from antnet import __version__
+from antnet.files.results import for_a_terminal, format_columns, format_json
 from antnet.files.tables import format_row
 from antnet.identify.identifier import Identifier, Question
-from antnet.identify.records import FLAG_WORDS, Record
+from antnet.identify.records import FLAG_WORDS, Candidate, Record
 
 type Format = Literal["table", "csv", "json", "dwc"]
 
@@ -31,10 +32,11 @@ def format_records(
 ) -> Iterator[str]:
     match form:
         case "json":
-            return _as_json(records)
+            return format_json(record.as_json() for record in records)
         case "csv":
             embedded = identifier.embedding_length if question.embeddings else 0
-            return _as_csv(records, min(question.top, len(identifier.labels)), embedded)
+            top = min(question.top, len(identifier.labels))
+            return _as_csv(records, top, embedded, has_prior=bool(identifier.prior))
         case "dwc":
             judge = identifier.judge
             return _as_darwin_core(records, judge.taxonomy.subfamily_of if judge else {})
@@ -42,19 +44,16 @@ def format_records(
             return _as_table(records, identifier.name)
 
 
-def _as_json(records: Iterable[Record]) -> Iterator[str]:
-    yield "["
-    for number, record in enumerate(records):
-        yield (",\n" if number else "\n") + record.as_json()
-    yield "\n]\n"
-
-
-def _as_csv(records: Iterable[Record], top: int, embedded: int) -> Iterator[str]:
+def _as_csv(
+    records: Iterable[Record], top: int, embedded: int, *, has_prior: bool
+) -> Iterator[str]:
     yield format_row(
         [
             *("specimen", "answer_rank", "answer_name", "novelty"),
             *(f"{name}_{place + 1}" for place in range(top) for name in ("genus", "probability")),
-            *("photos", "error", "flags", "nearest", "model", "antnet"),
+            *("photos", "error", "flags", "nearest"),
+            *["candidates_without_place"] * has_prior,
+            *("model", "antnet"),
             *(f"embedding_{place + 1}" for place in range(embedded)),
         ]
     )
@@ -71,6 +70,7 @@ def _as_csv(records: Iterable[Record], top: int, embedded: int) -> Iterator[str]
                 "; ".join(record.errors),
                 "; ".join(record.flags),
                 "; ".join(f"{each.specimen} ({each.genus})" for each in record.nearest),
+                *[_in_words(record.candidates_without_place)] * has_prior,
                 *(record.model, record.antnet),
                 *(np.mean(embeddings, axis=0).round(6).tolist() if embeddings else [""] * embedded),
             ]
@@ -99,20 +99,19 @@ def _as_table(records: Iterable[Record], model: str) -> Iterator[str]:
     rows = [["specimen", "answer", "views", "candidates"]]
     for record in records:
         views = dict.fromkeys(photo.view or "unknown" for photo in record.photos if not photo.error)
-        cells = [record.specimen, record.answer.name or "none", " ".join(views), _remarks(record)]
-        rows.append([_for_a_terminal(cell) for cell in cells])
-    widths = [max(len(row[column]) for row in rows) for column in range(3)]
-    for row in rows:
-        yield "  ".join([*map(str.ljust, row[:3], widths, strict=True), row[3]]) + "\n"
-    yield _for_a_terminal(f"Model {model}, antnet {__version__}") + "\n"
+        rows.append(
+            [record.specimen, record.answer.name or "none", " ".join(views), _remarks(record)]
+        )
+    yield from format_columns(rows)
+    yield for_a_terminal(f"Model {model}, antnet {__version__}") + "\n"
 
 
 def _remarks(record: Record) -> str:
-    candidates = ", ".join(f"{c.genus} {c.probability:.2f}" for c in record.candidates)
+    candidates, alone = map(_in_words, (record.candidates, record.candidates_without_place))
     warnings = [FLAG_WORDS[flag] for flag in record.flags]
-    return "; ".join(filter(None, [candidates, *warnings, *record.errors]))
+    parts = [candidates, alone and f"without the place: {alone}", *warnings, *record.errors]
+    return "; ".join(filter(None, parts))
 
 
-def _for_a_terminal(text: str) -> str:
-    """A file name could hold control codes."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+def _in_words(candidates: list[Candidate] | None) -> str:
+    return ", ".join(f"{each.genus} {each.probability:.2f}" for each in candidates or ())

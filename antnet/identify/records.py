@@ -11,6 +11,7 @@ FLAG_WORDS: dict[Flag, str] = {
     "novel": "may be of a genus that the model does not know",
     "views-disagree": "the photos disagree, and may be of two specimens",
     "off-checklist": "looks like a genus that is not on the checklist",
+    "out-of-range": "looks like a genus that is seldom recorded near this place",
     "uncalibrated": "the model is not calibrated",
 }
 
@@ -59,6 +60,7 @@ class Record:
     nearest: list[Reference]
     model: str  # its folder's name, `@`, and the start of its fingerprint
     antnet: str  # the version
+    candidates_without_place: list[Candidate] | None = None  # where a GEO has weighed them
 
     @property
     def errors(self) -> list[str]:
@@ -74,7 +76,9 @@ class Record:
             PhotoRecord(**photo | {"candidate": (c := photo["candidate"]) and Candidate(**c)})
             for photo in fields["photos"]
         ]
+        without_place = fields.get("candidates_without_place")
         nested = {
+            "candidates_without_place": without_place and [Candidate(**c) for c in without_place],
             "photos": photos,
             "candidates": [Candidate(**each) for each in fields["candidates"]],
             "answer": Answer(**fields["answer"]),

@@ -15,7 +15,7 @@ from antnet.report.trust import Reliability
 
 MOST_GENERA_WITH_COUNTS = 20
 # Genus names are users' text, so none is read as a formula, and the browser picks their font.
-_STYLE: dict[RcKeyType, object] = {
+STYLE: dict[RcKeyType, object] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "antnet",
@@ -27,7 +27,7 @@ _STYLE: dict[RcKeyType, object] = {
 type Curve = Sequence[tuple[int, float]]
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def learning_curves(losses: Mapping[str, Curve], accuracies: Mapping[str, Curve]) -> str:
     figure = Figure(figsize=(11, 3.6), layout="constrained")
     panels = figure.subplots(1, 2, sharex=True)
@@ -40,10 +40,10 @@ def learning_curves(losses: Mapping[str, Curve], accuracies: Mapping[str, Curve]
         axes.grid(alpha=0.25)
     panels[1].set_ylim(0, 1)
     figure.legend(handles=panels[1].lines, loc="outside right center", frameon=False)
-    return _svg(figure)
+    return as_svg(figure)
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def confusion_matrix(counts: Integers, genera: Sequence[str]) -> str:
     side = float(np.clip(3 + 0.2 * len(genera), 5, 16))
     figure = Figure(figsize=(side + 1, side), layout="constrained")
@@ -59,10 +59,10 @@ def confusion_matrix(counts: Integers, genera: Sequence[str]) -> str:
             colour = "white" if shares[row, column] > 0.55 else "black"
             axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour)
     figure.colorbar(image, shrink=0.6, label="share of the true genus")
-    return _svg(figure)
+    return as_svg(figure)
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def trust(
     reliabilities: Mapping[str, Reliability],
     curves: Mapping[str, tuple[Floats, Floats]],
@@ -87,22 +87,22 @@ def trust(
     right.legend(right.lines, list(reliabilities), loc="lower left", frameon=False)
     for axes in (left, right):
         axes.grid(alpha=0.25)
-    return _svg(figure)
+    return as_svg(figure)
 
 
 def photo(jpeg: bytes) -> str:
-    return _address("jpeg", jpeg)
+    return address("jpeg", jpeg)
 
 
-def _svg(figure: Figure) -> str:
+def as_svg(figure: Figure) -> str:
     out = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(
             out, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
         )
-    return _address("svg+xml", out.getvalue())
+    return address("svg+xml", out.getvalue())
 
 
-def _address(kind: str, content: bytes) -> str:
+def address(kind: str, content: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,1 @@
+"""Which species are recorded at a place."""

@@ -1,0 +1,1 @@
+"""Occurrences, their taxonomy, and the environment around them."""

@@ -1,0 +1,1 @@
+"""The default model, and the four runs of the CLNN paper."""
