@@ -11,9 +11,8 @@ from antnet.decide.novelty import Distance, Novelty
 from antnet.decide.precision import LEVELS
 from antnet.decide.references import References
 from antnet.decide.taxonomy import Taxonomy
-from antnet.errors import AntnetError
 from antnet.files.arrays import store, stored
-from antnet.files.atomic import read_json, write_json
+from antnet.files.atomic import DamagedFileError, read_json, write_json
 
 CALIBRATION = "calibration.json"
 REFERENCES = "references.safetensors"
@@ -58,4 +57,4 @@ def read_judge(folder: Path, labels: list[str], fingerprint: str) -> Judge | Non
         references = References(**fields["references"] | arrays)
         return Judge(Taxonomy(labels, fields["subfamilies"]), Calibration(**found), references)
     except (AttributeError, KeyError, TypeError) as error:
-        raise AntnetError(f"{path} is damaged ({error}); restore it from a copy.") from error
+        raise DamagedFileError(path, "its fields are not a calibration's") from error

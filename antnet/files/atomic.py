@@ -11,6 +11,15 @@ from typing import Any
 
 from antnet.errors import AntnetError
 
+CHECKSUM = "checksum"
+
+
+class DamagedFileError(AntnetError):
+    def __init__(self, path: Path, fault: object) -> None:
+        super().__init__(
+            f"{path} is damaged ({fault}); restore it from a copy, or make it again from the start."
+        )
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -24,6 +33,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield partial
         publish(partial, path)
+    except OSError as error:
+        if error.errno and not error.filename:  # as on a full disk
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -50,14 +63,22 @@ def copy_file(source: Path, path: Path) -> None:
 
 
 def write_json(path: Path, value: object) -> None:
+    """An object gets a checksum, which `read_json` verifies and removes."""
+    if isinstance(value, dict):
+        value = value | {CHECKSUM: fingerprint_of(json.loads(json.dumps(value)))}
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
-def read_json(path: Path) -> Any:
+def read_json(path: Path, *, verify: bool = True) -> Any:
+    """Someone who edits a file on purpose removes its checksum, and it is then taken as it is."""
     try:
-        return json.loads(path.read_bytes())
+        value = json.loads(path.read_bytes())
     except ValueError as error:
-        raise AntnetError(f"{path} is damaged ({error}); restore it from a copy.") from error
+        raise DamagedFileError(path, "it is not whole JSON") from error
+    checksum = value.pop(CHECKSUM, None) if isinstance(value, dict) else None
+    if verify and checksum is not None and checksum != fingerprint_of(value):
+        raise DamagedFileError(path, "it has changed since it was written")
+    return value
 
 
 def fingerprint_of(value: object) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from antnet.errors import AntnetError
-from antnet.files.atomic import read_json, write_json
+from antnet.files.atomic import DamagedFileError, read_json, write_json
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
@@ -29,15 +29,15 @@ def read_manifest(folder: Path) -> Manifest:
     if not path.is_file():
         raise AntnetError(
             f"{folder} is not a run or a model, as it has no {MANIFEST}; "
-            "make one with `antnet lmdb`, or let that command finish."
+            "check the path, copy the whole folder, or let the command that makes it finish."
         )
-    fields = read_json(path)
     try:
-        if fields["format_version"] > FORMAT_VERSION:
+        # A later format may compute its checksum in another way.
+        if (version := read_json(path, verify=False)["format_version"]) > FORMAT_VERSION:
             raise AntnetError(
-                f"{folder} has format version {fields['format_version']}, and this antnet reads "
-                f"up to {FORMAT_VERSION}; upgrade antnet."
+                f"{folder} has format version {version}, and this antnet reads up to "
+                f"{FORMAT_VERSION}; upgrade antnet."
             )
-        return Manifest(**fields)
+        return Manifest(**read_json(path))
     except (KeyError, TypeError) as error:
-        raise AntnetError(f"{path} is damaged ({error}); restore it from a copy.") from error
+        raise DamagedFileError(path, "its fields are not a model's") from error

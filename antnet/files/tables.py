@@ -12,9 +12,12 @@ from antnet.errors import AntnetError
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
+MOST_TABLE_BYTES = 200_000_000  # for a table that is read whole
 
 # A spreadsheet runs a cell that starts with one of these. An apostrophe before it makes it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_KEPT_AS_TEXT = re.compile(r'="(.*)"')  # how people stop a spreadsheet from making 007 a number
+_NO_VALUE = {"na", "n/a", "#n/a", "nan", "null"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -29,10 +32,13 @@ class Row:
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
+    def value(self, column: str) -> str:
+        """The cell of a column that holds no codes, so that `NA` means that it is empty."""
+        return "" if self[column].casefold() in _NO_VALUE else self[column]
+
     def number(self, column: str) -> float | None:
         """The cell as a number with a decimal point or comma, or None if it has no value."""
-        cell = self[column].replace("\N{MINUS SIGN}", "-")
-        if cell.casefold() in {"", "na", "n/a", "nan", "null"}:
+        if not (cell := self.value(column).replace("\N{MINUS SIGN}", "-")):
             return None
         if not _NUMBER.fullmatch(cell):
             raise self.error(f"the {column} {cell!r} is not a decimal number")
@@ -53,6 +59,8 @@ def read_table(
 
     A list has no header, and a value of the one required column on each line.
     """
+    if path.stat().st_size > MOST_TABLE_BYTES:
+        raise AntnetError(f"{path} is larger than {MOST_TABLE_BYTES // 10**6} MB; split it up.")
     with path.open(encoding="utf-8-sig") as lines:
         return list(rows_of(path, lines, required, optional, may_be_a_list=may_be_a_list))
 
@@ -71,9 +79,9 @@ def rows_of(
     try:
         top = list(islice(lines, HEADER_WITHIN_ROWS))
         found = _find_header(top, required, aliases)
-        if not found and may_be_a_list and not re.search(f"[{DELIMITERS}]", "".join(top)):
+        if not found and may_be_a_list and set(DELIMITERS).isdisjoint("".join(map(_item, top))):
             for at, line in enumerate(chain(top, lines), 1):
-                yield Row(path, at, {required[0]: line.strip('" \n')})
+                yield Row(path, at, {required[0]: _item(line)})
             return
         if not found:
             raise AntnetError(f"{path} needs a header row that names: {', '.join(required)}.")
@@ -84,7 +92,8 @@ def rows_of(
             skipinitialspace=True,
             quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
         )
-        header = _names(next(islice(reader, header_row, None)), aliases)
+        header_cells = next(islice(reader, header_row, None))
+        header = _names(header_cells, aliases)
         columns = {name: header.index(name) for name in (*required, *optional) if name in header}
         if repeated := [name for name in columns if header.count(name) > 1]:
             raise AntnetError(f"{path} has two columns named {repeated[0]}; rename one.")
@@ -95,7 +104,7 @@ def rows_of(
                 raise row.error(f"more cells than the header; quote any that holds {delimiter!r}")
             if any("\n" in cell for cell in named.values()):
                 raise row.error("a cell runs over several lines; look above for an unclosed quote")
-            if any(named.values()):
+            if any(named.values()) and cells != header_cells:  # joined tables repeat their header
                 yield row
     except UnicodeDecodeError as error:
         raise AntnetError(f"{path} is not UTF-8 text; save it as CSV UTF-8.") from error
@@ -124,8 +133,15 @@ def _names(cells: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
     return names
 
 
+def _item(line: str) -> str:
+    """A line of a list, less the empty cells that a spreadsheet saves around it."""
+    return line.strip(DELIMITERS + '" \n')
+
+
 def _text(cell: str) -> str:
     cell = cell.strip()
+    if cell.startswith("=") and (kept := _KEPT_AS_TEXT.fullmatch(cell)):
+        return kept[1]
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 

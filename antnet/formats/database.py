@@ -53,7 +53,7 @@ class DatabaseWriter:
         size = count * (record_bytes + 2**15) + 2**22
         with _explained(path):
             self._database = lmdb.open(
-                str(path), map_size=size, sync=False, meminit=False, lib_version=CAFFE_LMDB_VERSION
+                str(path), map_size=size, sync=False, lib_version=CAFFE_LMDB_VERSION
             )
 
     def append(self, name: str, record: bytes) -> None:
@@ -93,31 +93,41 @@ class Database:
             raise AntnetError(f"There is no LMDB at {path}; run `antnet lmdb` to build it.")
         self.path = path
         self._decode_to_channels = decode_to_channels
-        self._keys: list[bytes] = []
-        while more := self._next_keys():
-            self._keys += more
-
-    def _next_keys(self) -> list[bytes]:
-        """A few at a time, and without read-ahead, which would bring in the images between them."""
-        with self._cursor(readahead=False) as cursor:
-            if self._keys and not (cursor.set_key(self._keys[-1]) and cursor.next()):
-                return []
-            return [bytes(key) for key in islice(cursor.iternext(values=False), _KEYS_AT_ONCE)]
+        self._keys: list[bytes] = []  # as far as they have been needed
+        with self._transaction() as transaction:
+            self._length: int = transaction.stat()["entries"]
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return self._length
+
+    def _key(self, position: int) -> bytes:
+        """Listed a few at a time, without read-ahead, which would bring in the images between."""
+        while len(self._keys) <= position:
+            with self._transaction(readahead=False) as transaction:
+                cursor = transaction.cursor()
+                keys = self._keys
+                if (cursor.set_key(keys[-1]) and cursor.next()) if keys else cursor.first():
+                    keys += map(bytes, islice(cursor.iternext(values=False), _KEYS_AT_ONCE))
+                elif len(keys) <= position:  # unless another thread has listed them
+                    raise lmdb.Error("records are missing")
+        return self._keys[position]
+
+    def _name(self, position: int) -> bytes:
+        return self._key(position % len(self)).partition(b"_")[2]
 
     @property
     def names(self) -> list[bytes]:
-        return [key.partition(b"_")[2] for key in self._keys]
+        return [self._name(position) for position in range(len(self))]
 
     def datums(self, start: int, count: int) -> list[Datum]:
         """`count` records from `start` on, going round the end as Caffe does."""
-        if not self._keys:
+        if not len(self):
             raise AntnetError(f"The LMDB {self.path} is empty; build it from some photos.")
         found: list[Datum] = []
-        with self._cursor() as cursor:
-            cursor.set_key(self._keys[start % len(self)])
+        first = self._key(start % len(self))
+        with self._transaction() as transaction:
+            cursor = transaction.cursor()
+            cursor.set_key(first)
             while len(found) < count:
                 values = islice(cursor.iternext(keys=False), count - len(found))
                 found.extend(Datum.FromString(value) for value in values)
@@ -131,7 +141,7 @@ class Database:
             images = np.stack([_image(datum, self._decode_to_channels) for datum in datums])
         except ValueError as error:
             raise AntnetError(f"The records of {self.path} are not images of one size.") from error
-        names = [self._keys[(start + at) % len(self)].partition(b"_")[2] for at in range(count)]
+        names = [self._name(start + at) for at in range(count)]
         return Batch(names, images, np.array([datum.label for datum in datums]))
 
     def image_of(self, name: bytes) -> Pixels:
@@ -147,7 +157,7 @@ class Database:
             yield self.images(start, min(size, len(self) - start))
 
     @contextmanager
-    def _cursor(self, *, readahead: bool = True) -> Iterator[Any]:
+    def _transaction(self, *, readahead: bool = True) -> Iterator[Any]:
         with (
             _one_reader,
             _explained(self.path),
@@ -158,7 +168,7 @@ class Database:
             if (self.path / "data.mdb").stat().st_size < size:
                 raise lmdb.Error("the file is cut short")
             with database.begin(buffers=True) as transaction:
-                yield transaction.cursor()
+                yield transaction
 
 
 @contextmanager

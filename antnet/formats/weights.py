@@ -1,6 +1,5 @@
 """Caffe's binary files: blobs, the mean, `.caffemodel` and `.solverstate`."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from google.protobuf.message import DecodeError, Message
 from antnet.arrays import Floats
 from antnet.console import some_of
 from antnet.errors import AntnetError
-from antnet.files.atomic import replacing, write_bytes
+from antnet.files.atomic import DamagedFileError, replacing, write_bytes
 from antnet.formats.caffe_pb2 import BlobProto, BlobShape, LayerParameter, NetParameter, SolverState
 from antnet.formats.upgrade import upgrade
 
@@ -33,15 +32,20 @@ def to_array(blob: BlobProto, path: Path) -> Floats:
     else:
         shape = list(blob.shape.dim)
     raw, dtype = (blob.double_data, "<f8") if blob.HasField("double_data") else (blob.data, "<f4")
-    if min(shape, default=0) < 0 or len(raw) != math.prod(shape) * np.dtype(dtype).itemsize:
+    if min(shape, default=0) < 0:
         raise _damaged(path)
-    return np.frombuffer(raw, dtype).astype(np.float32, copy=False).reshape(shape)
+    try:
+        return np.frombuffer(raw, dtype).astype(np.float32, copy=False).reshape(shape)
+    except ValueError as error:
+        raise _damaged(path) from error
 
 
 def read_mean(path: Path) -> Floats:
     """The mean image, as channels x height x width."""
     mean = to_array(read_message(path, BlobProto), path)
-    return mean[0] if mean.ndim == 4 else mean
+    if mean.ndim < 3 or mean.shape[:-3] not in {(), (1,)}:
+        raise _damaged(path)
+    return mean.reshape(mean.shape[-3:])
 
 
 def write_mean(path: Path, mean: Floats) -> None:
@@ -119,4 +123,4 @@ def require_layers(weights: Weights, layers: Iterable[str], path: Path) -> None:
 
 
 def _damaged(path: Path) -> AntnetError:
-    return AntnetError(f"{path} is damaged, or is not a file of Caffe's; restore it from a copy.")
+    return DamagedFileError(path, "it is not a whole file of Caffe's")

@@ -55,3 +55,17 @@ def test_written_text_is_never_a_formula():
 def test_written_text_reads_back(tmp_path_factory, text):
     rows = read(tmp_path_factory.getbasetemp(), format_table(["path", "specimen"], [["a", text]]))
     assert rows[0]["specimen"] == text
+
+
+def test_joined_tables_and_codes_kept_as_text_read_as_the_clean_one(tmp_path):
+    rows = read(tmp_path, 'path,specimen\na.jpg,="007"\npath,specimen\nb.jpg,"=""NA"""\n')
+    assert [(row["path"], row["specimen"]) for row in rows] == [("a.jpg", "007"), ("b.jpg", "NA")]
+
+
+@pytest.mark.parametrize(
+    "text", ["Atta\nEciton\n", '\ufeffAtta;;\r\n;;\r\n"Eciton";;', ",Atta\n,Eciton"]
+)
+def test_a_list_may_come_from_a_spreadsheet(tmp_path, text):
+    (tmp_path / "list").write_bytes(text.encode())
+    rows = read_table(tmp_path / "list", ["genus"], may_be_a_list=True)
+    assert [row["genus"] for row in rows if row["genus"]] == ["Atta", "Eciton"]

@@ -34,3 +34,11 @@ def test_a_half_copied_database_is_an_error_and_not_a_crash(path):
     os.truncate(path / "data.mdb", 100_000)
     with pytest.raises(AntnetError, match="cut short"):
         Database(path)
+
+
+def test_keys_are_listed_only_as_far_as_they_are_needed(path):
+    database = Database(path)
+    assert (len(database), database._keys) == (300, [])
+    assert database.images(3, 1).names[0].endswith(b"3")
+    assert len(database._keys) < 300
+    assert len(set(database.names)) == 300
