@@ -3,11 +3,13 @@
 import io
 import os
 import stat
+import threading
 import warnings
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 import cv2
 import numpy as np
@@ -24,10 +26,16 @@ REDUCED_SIDE = 2 * SIDE
 THUMBNAIL_SIDE = 160
 MOST_PIXELS = 150_000_000
 MOST_BYTES = 1_000_000_000
+LARGE_PIXELS = 30_000_000
+LARGE_BYTES = 50_000_000
+_TOO_MANY_PIXELS = f"more than {MOST_PIXELS // 10**6} megapixels"
+
+# Decoding takes up to 16 bytes a pixel, which is too much to spend on every core at once.
+_one_large_photo = threading.Lock()
 
 cv2.setNumThreads(0)  # we run one photo on each core
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # MOST_PIXELS is the limit
+warnings.filterwarnings("ignore", module=r"PIL\.")  # of odd metadata, and of sizes that we allow
 
 
 class BadPhotoError(AntnetError):
@@ -41,7 +49,11 @@ def read_file(path: Path) -> bytes:
             raise BadPhotoError("not a file")
         if status.st_size > MOST_BYTES:
             raise BadPhotoError(f"larger than {MOST_BYTES // 10**6:,} MB")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            if status.st_size > LARGE_BYTES:
+                _open(file)  # its header may spare us the rest
+                file.seek(0)
+            return file.read()
     except OSError as error:
         raise BadPhotoError(str(error.strerror).lower()) from error
 
@@ -52,15 +64,20 @@ def decode(content: bytes, shape: Sequence[int] = SHAPE) -> Pixels:
     For AntWeb's JPEGs, the grey pixels are those of Caffe's `convert_imageset`.
     """
     channels, height, width = shape
-    if channels == 3:
-        return _resize_smoothly(_decode(content, "RGB"), height, width).transpose(2, 0, 1).copy()
-    grey = _decode(content, "L")
+    image = _open(io.BytesIO(content))
+    with _one_large_photo if image.width * image.height > LARGE_PIXELS else nullcontext():
+        if channels == 1:
+            return _resize_as_caffe(_pixels(image, content, "L"), height, width)[None]
+        colour = _resize_smoothly(_pixels(image, content, "RGB"), height, width)
+        return colour.transpose(2, 0, 1).copy()
+
+
+def _resize_as_caffe(grey: Pixels, height: int, width: int) -> Pixels:
     if max(grey.shape) > LARGEST_ANTWEB_SIDE:
         # Bilinear sampling alone would read one pixel in dozens, and alias.
         size = [min(side, REDUCED_SIDE) for side in grey.shape[::-1]]
         grey = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
-    grey = np.asarray(cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR))
-    return grey[None]
+    return np.asarray(cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR))
 
 
 def thumbnail(pixels: Pixels) -> bytes:
@@ -78,25 +95,41 @@ def _resize_smoothly(image: Pixels, height: int, width: int) -> Pixels:
     return np.asarray(cv2.resize(shrunk, (width, height), interpolation=cv2.INTER_CUBIC))
 
 
-def _decode(content: bytes, mode: Literal["L", "RGB"]) -> Pixels:
-    too_large = f"more than {MOST_PIXELS // 10**6} megapixels"
-    try:
-        image = Image.open(io.BytesIO(content), formats=("JPEG", "PNG", "TIFF"))
-        if image.width * image.height > MOST_PIXELS:
-            raise BadPhotoError(too_large)
+def _open(file: IO[bytes]) -> Image.Image:
+    """Reads only the header."""
+    if not file.read(1):
+        raise BadPhotoError("empty file")
+    with _explained():
+        image = Image.open(file, formats=("JPEG", "PNG", "TIFF"))
+    if image.width * image.height > MOST_PIXELS:
+        raise BadPhotoError(_TOO_MANY_PIXELS)
+    return image
+
+
+def _pixels(image: Image.Image, content: bytes, mode: Literal["L", "RGB"]) -> Pixels:
+    with _explained(), closing(image):
         if image.format in {"PNG", "TIFF"}:
-            return np.asarray(_opaque_8_bit(ImageOps.exif_transpose(image)).convert(mode))
+            ImageOps.exif_transpose(image, in_place=True)
+            opaque = _opaque_8_bit(image)
+            return np.asarray(opaque if opaque.mode == mode else opaque.convert(mode))
         flags = cv2.IMREAD_GRAYSCALE if mode == "L" else cv2.IMREAD_COLOR_RGB
-        pixels = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
+        if (pixels := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is None:
+            raise ValueError("no pixels")
+        return np.asarray(pixels)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except Image.DecompressionBombError as error:
-        raise BadPhotoError(too_large) from error
+        raise BadPhotoError(_TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
-        raise BadPhotoError("not a JPEG, PNG or TIFF" if content else "empty file") from error
+        raise BadPhotoError("not a JPEG, PNG or TIFF") from error
     except (OSError, ValueError, SyntaxError, cv2.error) as error:
+        if isinstance(error, cv2.error) and error.code == cv2.Error.StsNoMem:
+            raise MemoryError from error  # which is no fault of the photo's
         raise BadPhotoError("damaged or cut short") from error
-    if pixels is None:
-        raise BadPhotoError("damaged or cut short")
-    return np.asarray(pixels)
 
 
 def _opaque_8_bit(image: Image.Image) -> Image.Image:

@@ -1,7 +1,7 @@
 """PHOTOS, which is a photo, a folder or a table, as a list of photos with distinct specimens."""
 
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from antnet.console import counted, say, some_of
 from antnet.errors import AntnetError
 from antnet.photos.names import LABEL, read_name, tidy
 from antnet.photos.photo import Photo, by_specimen
+from antnet.photos.spelling import Speller
 from antnet.photos.table import TABLE_NAME, read_photo_table
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".tab"}
@@ -18,6 +19,7 @@ PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff"),
     *(".heic", ".heif", ".avif", ".webp", ".bmp", ".gif"),
 }
+_SYSTEM_FOLDERS = ("__macosx", "@eadir", "$recycle.bin", "system volume information", "lost+found")
 
 # A photo, and the table, folder or file within which its specimen's code is unique.
 type Scoped = tuple[Photo, str]
@@ -48,7 +50,7 @@ def group_photos(listed: Iterable[Photo], table: Path) -> list[Photo]:
 
 
 def is_passed_over(folder_name: str) -> bool:
-    return folder_name.startswith((".", "__MACOSX", "@eaDir"))
+    return folder_name.casefold().startswith((".", *_SYSTEM_FOLDERS))
 
 
 def is_photo_name(name: str) -> bool:
@@ -81,21 +83,32 @@ def find_labelled_photos(sources: Iterable[Path]) -> list[Photo]:
 
 
 def _read(source: Path) -> Iterator[Scoped]:
-    if (source / TABLE_NAME).is_file():
-        source /= TABLE_NAME
+    if source.is_dir() and (table := Speller().on_disk(source / TABLE_NAME)).is_file():
+        source = table
     if source.is_dir():
-        for genus, path in _walk(source):
+        for path in _photos_below(source):
+            genus = next(iter(path.parts[len(source.parts) : -1]), "")
             code, view = read_name(path)
             yield _scoped_by_name(Photo(path, code, view, tidy(genus)))
     elif not source.exists():
         raise AntnetError(f"There is no photo, folder or table at {source}.")
     elif source.suffix.casefold() in TABLE_SUFFIXES:
-        yield from _completed(read_photo_table(source), source)
+        yield from _completed(_listed_in(source), source)
     elif source.suffix.casefold() in {".xls", ".xlsx", ".ods", ".numbers"}:
         raise AntnetError(f"{source} is a workbook; save it as CSV UTF-8.")
     else:
         code, view = read_name(source)
         yield _scoped_by_name(Photo(source, code, view))
+
+
+def _listed_in(table: Path) -> Iterator[Photo]:
+    speller, genera = Speller(), dict[tuple[Path, str], str]()
+    for photo in read_photo_table(table):
+        path = speller.on_disk(photo.path)
+        first = genera.setdefault((path, photo.specimen), photo.genus) if photo.genus else ""
+        if first.casefold() != photo.genus.casefold():
+            raise AntnetError(f"{table} lists {path} as {first} and {photo.genus}; remove one row.")
+        yield photo if path is photo.path else replace(photo, path=path)
 
 
 def _completed(listed: Iterable[Photo], source: Path) -> Iterator[Scoped]:
@@ -115,26 +128,26 @@ def _scoped_by_name(photo: Photo) -> Scoped:
     return photo, os.path.dirname(path) if photo.view else path
 
 
-def _walk(top: Path) -> Iterator[tuple[str, Path]]:
-    """Each photo below `top`, with the first folder on the way to it. Links are followed once."""
+def _photos_below(top: Path) -> list[Path]:
+    """A folder counts once, and by its own path if it has one, since that names its genus."""
 
     def fail(error: OSError) -> None:
         raise error
 
-    seen = set()
-    for folder, subfolders, names in top.walk(on_error=fail, follow_symlinks=True):
-        if (real := folder.resolve()) in seen:
-            subfolders.clear()
-            continue
-        seen.add(real)
-        subfolders[:] = sorted(
-            (name for name in subfolders if not is_passed_over(name)),
-            key=lambda name: ((folder / name).is_symlink(), name),
-        )
-        first = next(iter(folder.relative_to(top).parts), "")
-        for name in sorted(names):
-            if is_photo_name(name):
-                yield first, folder / name
+    found: list[Path] = []
+    seen, links = set(top.resolve().parents), deque([top])
+    while links:
+        for folder, subfolders, names in links.popleft().walk(on_error=fail, follow_symlinks=True):
+            if (real := folder.resolve()) in seen:
+                subfolders.clear()
+                continue
+            seen.add(real)
+            found += [folder / name for name in names if is_photo_name(name)]
+            below = [folder / name for name in sorted(subfolders) if not is_passed_over(name)]
+            subfolders[:] = [path.name for path in below if not path.is_symlink()]
+            # A link to a folder above it would bring in that folder's other branches.
+            links += (p for p in below if p.is_symlink() and not real.is_relative_to(p.resolve()))
+    return sorted(found, key=lambda path: (path.parts[:-1], path.name))
 
 
 def _shared_codes(found: Iterable[Scoped]) -> dict[str, str]:

@@ -21,6 +21,12 @@ _ENDINGS = (
     re.compile(rf"(?:(.*)[-_. ])?({_WORDS})(?:[-_. ]?\(?\d{{1,3}}\)?)?{_SIZE}", re.IGNORECASE),
 )
 
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+# Soft hyphens, zero-width spaces and marks of direction, which come along with pasted text.
+_INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_NOT_UTF_8 = re.compile(r"[\ud800-\udfff]")  # how Python holds such bytes of a file's name
+_UNFIT_FOR_A_PATH = re.compile(rf"{_NOT_UTF_8.pattern}|[\\\r\n]|^\s|\s$")
+
 
 def read_name(path: Path) -> tuple[str, str]:
     """The specimen's code and the view, which is empty if the name gives none."""
@@ -32,5 +38,12 @@ def read_name(path: Path) -> tuple[str, str]:
 
 
 def tidy(name: str) -> str:
-    """Text that any table can hold, with one spelling for each accent and each kind of space."""
-    return " ".join(unicodedata.normalize("NFC", name.encode(errors="replace").decode()).split())
+    """Text that is safe in a cell and on a terminal, with one form of each accent and space."""
+    if not name.isprintable():
+        name = escaped(_CONTROLS.sub(" ", _INVISIBLE.sub("", name)), _NOT_UTF_8)
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def escaped(name: str, letters: re.Pattern[str] = _UNFIT_FOR_A_PATH) -> str:
+    """A path with `%XX` for each letter that would not come back from a table."""
+    return letters.sub(lambda letter: f"%{ord(letter[0]) & 255:02X}", name)

@@ -109,9 +109,8 @@ def _linked(photos: Sequence[Photo]) -> Iterator[list[Photo]]:
     """The sets of photos that a specimen, a group or a file's content joins."""
     sharing = defaultdict(list)
     for index, photo in enumerate(photos):
-        for field in LINKS:
-            if value := getattr(photo, field):
-                sharing[field, value].append(index)
+        for link in _links(photo):
+            sharing[link].append(index)
     seen = set()
     for first in range(len(photos)):
         reached, waiting = [], [first]
@@ -119,7 +118,12 @@ def _linked(photos: Sequence[Photo]) -> Iterator[list[Photo]]:
             if (index := waiting.pop()) not in seen:
                 seen.add(index)
                 reached.append(photos[index])
-                for field in LINKS:
-                    waiting += sharing.pop((field, getattr(photos[index], field)), ())
+                for link in _links(photos[index]):
+                    waiting += sharing.pop(link, ())
         if reached:
             yield reached
+
+
+def _links(photo: Photo) -> list[tuple[str, str]]:
+    """`Nest 1` and `nest 1` may well be one colony."""
+    return [(field, value.casefold()) for field in LINKS if (value := getattr(photo, field))]

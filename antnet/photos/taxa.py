@@ -13,7 +13,7 @@ def subfamilies_of(photos: list[Photo], taxonomy: Path | None = None) -> dict[st
     """The subfamily of each of the photos' genera. A taxonomy table overrules the photos' own."""
     genera = {photo.genus.casefold(): photo.genus for photo in photos}
     rows = read_table(taxonomy, ["genus", "subfamily"]) if taxonomy else []
-    listed = ((tidy(row["genus"]).casefold(), tidy(row["subfamily"])) for row in rows)
+    listed = ((tidy(row["genus"]).casefold(), tidy(row.value("subfamily"))) for row in rows)
     found = _one_each(((genera[g], s) for g, s in listed if g in genera), str(taxonomy))
     own = ((photo.genus, photo.subfamily) for photo in photos if photo.genus not in found)
     return found | _one_each(own, "The table of photos")

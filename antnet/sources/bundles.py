@@ -11,6 +11,8 @@ from zipfile import BadZipFile, ZipFile
 from antnet.errors import AntnetError
 from antnet.sources.client import MEGABYTE
 
+_PREFIX = "unpacked-"
+
 
 class DamagedError(AntnetError):
     """The bundle itself is at fault, so a downloaded one is not worth keeping."""
@@ -21,7 +23,9 @@ def unpacked(bundle: Path, most_bytes: int, within: Path | None = None) -> Itera
     if bundle.is_dir():
         yield bundle
         return
-    with TemporaryDirectory(dir=within) as folder:
+    for left_by_a_kill in within.glob(f"{_PREFIX}*") if within else ():
+        shutil.rmtree(left_by_a_kill)
+    with TemporaryDirectory(prefix=_PREFIX, dir=within) as folder:
         try:
             with ZipFile(bundle) as archive:
                 # zipfile reads no more than these sizes, and keeps each name inside the folder.

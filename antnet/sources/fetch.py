@@ -54,7 +54,8 @@ def fetch(source: Source, settings: Settings) -> str:
         finally:
             lacking = _lacking(folder, list(lacking.values()), missing)
             folder.write_missing(missing)
-            summary = _write_tables(folder, tables, left_out=set(lacking))
+            # Photos that were never asked for keep their rows, or the folder would look whole.
+            summary = _write_tables(folder, tables, left_out=missing.keys() & lacking)
         _report_missing(folder, len(listed), [missing[path] for path in lacking])
         return summary
 

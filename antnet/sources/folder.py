@@ -55,7 +55,7 @@ class Folder:
     def read_missing(self) -> dict[str, Miss]:
         path = self.path / MISSING_TABLE
         return {
-            row["path"]: Miss(row["url"], row["reason"], row["status"] == "gone")
+            row["path"]: Miss(row["url"], row["reason"], row["status"].casefold() == "gone")
             for row in (read_table(path, _MISSING_COLUMNS) if path.exists() else [])
         }
 

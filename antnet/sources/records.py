@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from antnet.photos.names import LABEL, VIEW_NAMES, read_name
+from antnet.photos.names import LABEL, VIEW_NAMES, read_name, tidy
 from antnet.sources.addresses import antweb_photo, web_host
 
 LONGEST_TEXT = 500
@@ -98,11 +98,8 @@ class Specimen:
 
 
 def one_line(value: object) -> str:
-    """Text that is safe in a cell and on a terminal."""
-    text = "" if value is None else str(value)[:LONGEST_TEXT]
-    if not text.isprintable():
-        text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return " ".join(text.split())
+    """Any value of a listing, as short and tidy text."""
+    return "" if value is None else tidy(str(value)[:LONGEST_TEXT])
 
 
 def short_hash(text: str) -> str:

@@ -92,3 +92,26 @@ def test_jpegs_give_the_pixels_of_convert_imageset(caffe, tmp_path):
 
 def test_antweb_photos_give_the_pixels_of_convert_imageset(caffe, real_data, tmp_path):
     assert_as_convert_imageset(caffe, sorted((real_data / "full-size").iterdir()), tmp_path)
+
+
+SMALL = Image.fromarray(np.dstack([GREY[:24, :32]] * 3))
+FILES = [
+    saved(SMALL, "JPEG"),
+    saved(SMALL, "JPEG", progressive=True),
+    saved(SMALL.convert("CMYK"), "JPEG"),
+    saved(SMALL.convert("P"), "PNG", transparency=3),
+    saved(SMALL, "TIFF"),
+    saved(SMALL, "TIFF", compression="tiff_lzw"),
+]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("content", FILES, ids=range(len(FILES)))
+def test_a_photo_cut_anywhere_is_whole_or_refused(content):
+    whole, refused = decode(content), 0
+    for length in range(0, len(content), 11):
+        try:
+            assert np.array_equal(decode(content[:length]), whole)
+        except BadPhotoError:
+            refused += 1
+    assert refused > len(content) // 12

@@ -5,7 +5,7 @@ import pytest
 from antnet.errors import AntnetError
 from antnet.photos.find import find_labelled_photos, find_photos
 from antnet.photos.names import read_name
-from antnet.photos.photo import by_specimen
+from antnet.photos.photo import Photo, by_specimen
 
 
 def folder_of(top, *names):
@@ -96,6 +96,7 @@ def test_text_that_looks_the_same_is_the_same(tmp_path):
             "path,specimen,genus\na.jpg,1,Atta\nb.jpg,1,Eciton",
             "Specimen 1 is listed as Atta and Eciton",
         ),
+        ("path,genus\na.jpg,Atta\na.jpg,Eciton", r"lists .*a\.jpg as Atta and Eciton"),
         ("path\na.jpg", "has no genus"),
         ("path,view\na.jpg,../x", "line 2: the view"),
         ("path,split\na.jpg,holdout", "must be train, val or test"),
@@ -107,3 +108,37 @@ def test_a_faulty_table_is_refused(tmp_path, table, message):
     (tmp_path / "photos.csv").write_text(table)
     with pytest.raises(AntnetError, match=message):
         find_labelled_photos([tmp_path])
+
+
+def test_links_never_change_a_genus_or_bring_in_other_folders(tmp_path):
+    folder_of(tmp_path, "top/Atta/a.jpg", "top/Eciton/e.JPG", "beside/x.jpg", "far/Myrmica/m.jpg")
+    folder_of(tmp_path, "far/unasked.jpg", "top/$RECYCLE.BIN/deleted.jpg")
+    links = {
+        "top/Atta/compare": "top/Eciton",
+        "top/Atta/up": ".",
+        "top/Atta/itself": "top/Atta/itself",
+        "top/Atta/also": "far/Myrmica",
+        "top/Myrmica": "far/Myrmica",
+        "far/Myrmica/up": "far",
+    }
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    genera = {photo.specimen: photo.genus for photo in find_labelled_photos([tmp_path / "top"])}
+    assert genera == {"a": "Atta", "e": "Eciton", "m": "Myrmica"}
+
+
+def test_a_table_from_windows_or_macos_finds_its_files(tmp_path):
+    names = ["Atta [2026]/A (1).JPG", "Atta [2026]/e\u0301.jpg", "two/x.jpg", "two/X.jpg"]
+    folder_of(tmp_path, *names)
+    rows = ["path", r"atta [2026]\a (1).jpg", "ATTA [2026]/\u00e9.jpg", "two/X.JPG", "no/y.jpg"]
+    (tmp_path / "Photos.CSV").write_text("\n".join(rows), encoding="utf-8")
+    *found, unsure, absent = (photo.path for photo in find_photos([tmp_path]))
+    assert all(path.samefile(tmp_path / name) for path, name in zip(found, names[:2], strict=True))
+    assert (unsure, absent) == (tmp_path / "two/X.JPG", tmp_path / "no/y.jpg")
+
+
+def test_na_is_a_code_but_no_view_split_or_subfamily(tmp_path):
+    rows = "path,specimen,view,genus,subfamily,split,group\na_head.jpg,NA,NA,Atta\u200b,NA,NA,NA"
+    (tmp_path / "photos.csv").write_text(rows, encoding="utf-8")
+    expected = Photo(tmp_path / "a_head.jpg", "NA", "head", "Atta", group="NA")
+    assert find_labelled_photos([tmp_path]) == [expected]

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from antnet.photos.photo import Photo
-from antnet.photos.split import find_leaks, split_photos
+from antnet.photos.split import find_leaks, split_photos, unit_numbers
 
 VIEWS = ["head", "profile"]
 
@@ -91,3 +91,10 @@ def test_a_given_split_is_obeyed_and_its_leaks_are_found():
         "group": ["nest"],
         "identical file": ["a_head.jpg"],
     }
+
+
+def test_a_group_is_one_however_its_capitals_are_typed():
+    photos = [
+        Photo(Path(code), code, group=group) for code, group in zip("abc", "NnX", strict=True)
+    ]
+    assert unit_numbers(photos) == [0, 0, 1]

@@ -1,7 +1,7 @@
 import pytest
 
 from antnet.photos.find import find_labelled_photos
-from tests.sources.servers import KEY, USABLE, Ant, AntWeb, collection, json_reply
+from tests.sources.servers import KEY, USABLE, Ant, AntWeb, Reply, collection, json_reply
 from tests.sources.support import photos_in, rows, specimens
 
 
@@ -84,3 +84,9 @@ def test_a_bad_key_is_explained_and_not_shown(fetch, monkeypatch, key):
     assert outcome.status == 1
     assert "ANTWEB_API_KEY" in outcome.err
     assert "aw_revoked" not in outcome.err
+
+
+def test_a_stopped_download_does_not_look_whole(fetch, out, host):
+    host.default = Reply(status=403)
+    assert fetch("antweb").status == 1
+    assert (specimens(out), photos_in(out)) == (USABLE, set())

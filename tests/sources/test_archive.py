@@ -4,6 +4,7 @@ from zipfile import ZipFile
 import pytest
 
 from antnet.sources import archive as archive_module
+from antnet.sources.bundles import unpacked
 from tests.sources.servers import HTML, USABLE, Reply, collection, cut, in_turn
 from tests.sources.support import photos_in, rows, specimens
 
@@ -142,3 +143,11 @@ def test_a_zip_cannot_write_outside_or_fill_the_disk(fetch, zipped, tmp_path, mo
     assert not list(tmp_path.rglob("escaped"))
     monkeypatch.setattr(archive_module, "LARGEST_UNPACKED", 1000)
     assert "unpack it yourself" in fetch("archive", path).err
+
+
+def test_what_a_kill_left_unpacked_is_cleared_away(tmp_path):
+    (tmp_path / "unpacked-earlier").mkdir()
+    with ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("meta.xml", "")
+    with unpacked(tmp_path / "a.zip", 100, tmp_path) as folder:
+        assert [*tmp_path.glob("unpacked-*")] == [folder]

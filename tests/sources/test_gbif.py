@@ -81,7 +81,7 @@ def test_hostile_names_stay_inside_the_folder(fetch, out, tmp_path, gbif, host, 
     saved = set(tmp_path.rglob("*.jpg"))
     assert {path.parent.parent for path in saved} == {out / "Atta"}
     assert {photo.path for photo in find_labelled_photos([out])} == saved
-    assert len(saved) == len(names) - 1  # nothing is left of the last code
+    assert len(saved) == len(names)
     assert ",=1+1" not in (out / "photos.csv").read_text()
 
 
