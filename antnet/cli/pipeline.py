@@ -80,7 +80,11 @@ def train(
         ),
     ] = None,
     restart: Annotated[
-        bool, typer.Option("--restart", help="Discard these nets' weights, and start again.")
+        bool,
+        typer.Option(
+            "--restart",
+            help="Discard these nets' weights, and start again. After a stop, leave it out.",
+        ),
     ] = False,
     deploy: Annotated[
         Path | None,

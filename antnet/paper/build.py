@@ -4,15 +4,17 @@ import math
 import shutil
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from antnet import __version__
-from antnet.console import say
+from antnet.console import counted, say
 from antnet.errors import AntnetError
 from antnet.files.atomic import fingerprint_of, sha256_of, write_text
 from antnet.files.locks import exclusive
 from antnet.files.manifest import MANIFEST, Manifest
 from antnet.formats.caffe_pb2 import TEST, NetState
+from antnet.formats.database import Database
 from antnet.formats.prototxt import in_state, read_net
 from antnet.formats.weights import write_mean
 from antnet.paper.census import count_views
@@ -23,7 +25,7 @@ from antnet.paper.selection import Selection, announce, select, split_for_traini
 from antnet.paper.spool import Spool
 from antnet.photos.decode import SHAPE
 from antnet.photos.find import find_labelled_photos
-from antnet.photos.intake import report_unreadable, with_hashes
+from antnet.photos.intake import UNREADABLE_TABLE, report_unreadable, with_hashes
 from antnet.photos.photo import SPLITS, Photo
 from antnet.photos.sample import GENUS_PREFIX
 from antnet.photos.split import find_leaks, split_sha256
@@ -42,7 +44,7 @@ class Settings:
 
 
 def build_run(source: Path, folder: Path, settings: Settings) -> int:
-    """Build the run, or finish building it. Give the number of photos found unreadable."""
+    """Build the run, or finish building it. Give the number of its unreadable photos."""
     run = Run(folder)
     found = find_labelled_photos([source])
     selection = select(found, settings.min_specimens, settings.asked_views)
@@ -53,14 +55,25 @@ def build_run(source: Path, folder: Path, settings: Settings) -> int:
         if not (folder / MANIFEST).exists():
             return _build(run, found, selection, settings)
         _require_same_input(run, selection, settings)
-        stages = (ALL_VIEWS, *run.manifest.views)
-        if not all(run.database(split, stage).exists() for split in SPLITS for stage in stages):
+        if not _has_its_data(run):
             spool = Spool(folder / _UNFINISHED)
             spool.fill([photo.path for photo in selection.photos])
             _write_data(run, run.photos(), spool, run.manifest.labels, run.manifest.views, settings)
         shutil.rmtree(folder / _UNFINISHED, ignore_errors=True)
         say(f"{folder} is built from these photos.")
-        return 0
+        if unreadable := int(run.manifest.provenance["unreadable_photos"]):
+            table = folder / UNREADABLE_TABLE
+            say(f"Left out: {counted(unreadable, 'unreadable photo')}, listed in {table}.")
+        return unreadable
+
+
+def _has_its_data(run: Run) -> bool:
+    try:
+        for split, stage in product(SPLITS, (ALL_VIEWS, *run.manifest.views)):
+            Database(run.database(split, stage))
+    except AntnetError:
+        return False
+    return run.has_own(run.mean)
 
 
 def _build(run: Run, found: list[Photo], selection: Selection, settings: Settings) -> int:
@@ -99,6 +112,7 @@ def _build(run: Run, found: list[Photo], selection: Selection, settings: Setting
         **asdict(settings),
         "photos_sha256": fingerprint,
         "split_sha256": sha256_of(run.split_table),
+        "sha256": {path.name: sha256_of(path) for path in (run.mean, run.deploy)},
         "given_split_sha256": split_sha256(found),
         "synthetic": any(genus.startswith(GENUS_PREFIX) for genus in labels),
         "census": count_views(found, views),

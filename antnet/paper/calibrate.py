@@ -1,11 +1,14 @@
 """What a run needs for deciding, from its validation set."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from antnet.decide.learn import Trial
 from antnet.decide.store import read_judge, write_judge
 from antnet.decide.taxonomy import Taxonomy
 from antnet.engines.interface import Engine
+from antnet.files.atomic import DamagedFileError
 from antnet.files.locks import in_turn
 from antnet.formats.database import Database
 from antnet.paper.recipes import ALL_VIEWS
@@ -20,8 +23,9 @@ def calibrate_run(run: Run, engine: Engine) -> None:
         if not (nets := run.trained()):
             raise run.untrained()
         genera, fingerprint = run.manifest.labels, run.fingerprint(nets)
-        if read_judge(run.folder, genera, fingerprint):
-            return
+        with suppress(DamagedFileError):
+            if read_judge(run.folder, genera, fingerprint):
+                return
         everything = run.photos()
         photos = [photo for photo in everything if photo.split == "val"]
         outputs = [held_out_outputs(run, nets, training, engine, photos) for training in nets]

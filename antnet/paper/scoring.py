@@ -11,6 +11,7 @@ from antnet.console import meter
 from antnet.decide.references import unit_length
 from antnet.engines.interface import Engine, Net
 from antnet.files.arrays import Arrays, cached
+from antnet.files.locks import in_turn
 from antnet.formats.database import Batch, Database
 from antnet.formats.deploy import embedding_blob
 from antnet.formats.prototxt import read_net
@@ -23,6 +24,7 @@ BATCH_SIZE = 32
 def open_net(run: Run, training: Training, engine: Engine) -> Net:
     net = engine.net(run.deploy)
     net.load_weights(run.weights(training))
+    run.require_as_hashed(training)
     return net
 
 
@@ -66,7 +68,8 @@ def held_out_outputs(
 
     key = [run.fingerprint({training: nets[training]}), engine.name, engine.precision, *blobs]
     path = run.folder / "scores" / f"{training.name}_{split}.safetensors"
-    return cached(path, " ".join(key), compute)
+    with in_turn(run.folder, "scores"):  # a calibration and a report may want the same file
+        return cached(path, " ".join(key), compute)
 
 
 def rows_by_name(run: Run, training: Training, photos: list[Photo]) -> dict[bytes, list[int]]:

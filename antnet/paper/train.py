@@ -1,7 +1,7 @@
 """The paper's trainings: one general net, and a specific and a transfer net for each view."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,12 +10,11 @@ import numpy as np
 from antnet.console import say
 from antnet.engines.interface import Engine, Net, Solver
 from antnet.errors import AntnetError
-from antnet.files.atomic import sha256_of
 from antnet.formats.database import Database
 from antnet.formats.prototxt import read_solver
 from antnet.formats.weights import read_weights
 from antnet.paper.calibrate import calibrate_run
-from antnet.paper.run import GENERAL, Run, Training
+from antnet.paper.run import GENERAL, Run, Training, WeightsReplacedError
 from antnet.paper.scoring import score_database
 from antnet.training.loop import Plan, train
 
@@ -49,26 +48,40 @@ def train_nets(
             snapshot_every=solver.snapshot,
             record_loss_every=solver.display,
             remedy=f"lower base_lr or set clip_gradients in {path}",
-            origin=_general_sha256(run) if training.kind == "transfer" else "",
+            origin=_origin(run, training, restart) if training.kind == "transfer" else "",
             restart=restart,
             iterations_to_follow=sum(left.values()),
         )
-        train(plan, run.checkpoints(training), partial(_start, run, training, engine))
+        # They all go at once, or an interrupted restart would leave old nets beside new ones.
+        discarded = chosen[1:] if restart and training == chosen[0] else []
+        train(plan, run.checkpoints(training), partial(_start, run, training, engine, discarded))
     if chosen:
-        calibrate_run(run, engine)
+        with suppress(WeightsReplacedError):  # that training ends with a calibration of its own
+            calibrate_run(run, engine)
 
 
-def _general_sha256(run: Run) -> str:
+def _origin(run: Run, transfer: Training, restart: bool) -> str:
+    """The sha256 of the general net. Damage to that must not cost the transfer nets too."""
     if not run.weights(GENERAL).exists():
         raise AntnetError(
             "The transfer nets start from the general net; first run `make train-general`, or "
             f"`antnet train {run.folder} general`."
         )
-    return sha256_of(run.weights(GENERAL))
+    sha256, general = run.weights_sha256(GENERAL), run.history(GENERAL)
+    is_foreign = general.best and not general.has_saved(sha256)
+    if is_foreign and not restart and run.history(transfer).origin not in {"", sha256}:
+        raise AntnetError(
+            f"{transfer.name} started from other weights than {run.weights(GENERAL)} now holds; "
+            "restore that from a copy, or pass --restart to train anew from it."
+        )
+    return sha256
 
 
 @contextmanager
-def _start(run: Run, training: Training, engine: Engine) -> Iterator[_PaperNet]:
+def _start(
+    run: Run, training: Training, engine: Engine, discarded: list[Training]
+) -> Iterator[_PaperNet]:
+    """Old weights are discarded only once the engine has accepted the net and the solver."""
     photos = Database(run.database("val", training.stage))
     with (
         closing(engine.solver(run.solver(training), run.folder)) as solver,
@@ -76,6 +89,7 @@ def _start(run: Run, training: Training, engine: Engine) -> Iterator[_PaperNet]:
     ):
         if training.kind == "transfer":
             solver.load_weights(run.weights(GENERAL))
+        run.discard(discarded)
         description = f"{engine.name} ({engine.precision}, {solver.device})"
         yield _PaperNet(run, solver, deployed, photos, description)
 

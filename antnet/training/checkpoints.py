@@ -1,10 +1,13 @@
 """A training's files: its history, its latest snapshot and its best weights."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
-from antnet.files.atomic import copy_file, sha256_of
+from antnet.errors import AntnetError
+from antnet.files.atomic import DamagedFileError, copy_file, sha256_of
 from antnet.training.history import History, best_of
 
 
@@ -31,6 +34,7 @@ class Checkpoints:
         """Make the snapshot just written the latest."""
         names = [Path(os.path.relpath(p, self.folder)).as_posix() for p in self.snapshot(iteration)]
         history.iteration, history.superseded, history.snapshot = iteration, history.snapshot, names
+        history.snapshot_sha256 = [sha256_of(path) for path in self.snapshot(iteration)]
         history.write(self.record)
         self.settle(history)
 
@@ -42,22 +46,34 @@ class Checkpoints:
         """
         best, scheduled = history.best, best_of(history.scheduled)
         if best and not _holds(self.best, best.sha256):
+            if self.best.exists() and not history.has_saved(sha256_of(self.best)):
+                raise _lost(self.best)
             if scheduled and best.provisional and _holds(self.best, scheduled.sha256):
                 copy_file(self.best, self._set_aside)
             for source in (self.folder / history.snapshot[0], self._set_aside):
                 if _holds(source, best.sha256):
                     copy_file(source, self.best)
                     break
+            else:
+                raise _lost(self.best)
         if best == scheduled:
             self._set_aside.unlink(missing_ok=True)
         self._delete([name for name in history.superseded if name not in history.snapshot])
 
+    def require_snapshot(self, history: History) -> None:
+        for name, sha256 in zip_longest(history.snapshot, history.snapshot_sha256):
+            path = self.folder / name
+            if not (_holds(path, sha256) if sha256 else path.exists()):
+                raise _lost(path)
+
     def discard(self) -> None:
-        history = History.read(self.record)
+        """The history goes last, as it names the rest."""
         self.best.unlink(missing_ok=True)
-        self.record.unlink(missing_ok=True)
         self._set_aside.unlink(missing_ok=True)
-        self._delete(history.snapshot + history.superseded)
+        with suppress(DamagedFileError):
+            history = History.read(self.record)
+            self._delete(history.snapshot + history.superseded)
+        self.record.unlink(missing_ok=True)
 
     def _delete(self, names: list[str]) -> None:
         # A history may come from elsewhere, so it can name only snapshots for deletion.
@@ -71,3 +87,8 @@ class Checkpoints:
 
 def _holds(path: Path, sha256: str) -> bool:
     return path.exists() and sha256_of(path) == sha256
+
+
+def _lost(path: Path) -> AntnetError:
+    fault = "is not the file that its training saved" if path.exists() else "is missing"
+    return AntnetError(f"{path} {fault}; restore it from a copy, or pass --restart to train anew.")

@@ -3,8 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from antnet.errors import AntnetError
-from antnet.files.atomic import read_json, write_json
+from antnet.files.atomic import DamagedFileError, read_json, write_json
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,8 @@ class History:
     origin: str = ""  # the sha256 of the weights that it started from
     iteration: int = 0  # of the latest snapshot
     snapshot: list[str] = field(default_factory=list)  # its weights and its state
+    snapshot_sha256: list[str] = field(default_factory=list)
+    best_before: str = ""  # the sha256 of the best weights before that snapshot
     superseded: list[str] = field(default_factory=list)  # the snapshot before, to be deleted
     seconds: float = 0
     engines: list[str] = field(default_factory=list)
@@ -39,6 +40,10 @@ class History:
     def scheduled(self) -> list[Validation]:
         return [found for found in self.validations if not found.provisional]
 
+    def has_saved(self, sha256: str) -> bool:
+        """Whether those are the best weights, or the ones that the best are about to replace."""
+        return self.best is not None and sha256 in {self.best.sha256, self.best_before}
+
     @classmethod
     def read(cls, path: Path) -> History:
         if not path.exists():
@@ -48,7 +53,7 @@ class History:
             validations = [Validation(**found) for found in fields.pop("validations")]
             return cls(**fields, validations=validations)
         except (AttributeError, KeyError, TypeError) as error:
-            raise AntnetError(f"{path} is damaged ({error}); restore it from a copy.") from error
+            raise DamagedFileError(path, "its fields are not a training's") from error
 
     def write(self, path: Path) -> None:
         write_json(path, asdict(self))

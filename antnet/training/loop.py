@@ -63,7 +63,7 @@ def train(
 ) -> History:
     """Train from wherever an earlier call stopped. `start` is called only if there is work."""
     with exclusive(files.folder, plan.name):
-        history = History.read(files.record)
+        history = History() if plan.restart else History.read(files.record)
         is_stale = history.iteration > 0 and history.origin != plan.origin
         if is_stale:
             say(f"{plan.name}: the weights that it started from have changed, so it starts again.")
@@ -78,7 +78,7 @@ def train(
         history.origin = plan.origin
         validated = history.validations[-1].iteration if history.validations else 0
         if validated < plan.stop_at:
-            _require_snapshot(history, files, plan)
+            files.require_snapshot(history)
             with start() as trainee:
                 if history.iteration:
                     trainee.restore(files.folder / history.snapshot[1])
@@ -94,15 +94,6 @@ def train(
         )
         say(f"{plan.name}: trained to iteration {history.iteration:,}{outcome}.")
         return history
-
-
-def _require_snapshot(history: History, files: Checkpoints, plan: Plan) -> None:
-    for name in history.snapshot:
-        if not (files.folder / name).exists():
-            raise AntnetError(
-                f"{plan.name} cannot go on without {files.folder / name}; put that back, or pass "
-                "--restart."
-            )
 
 
 def _require_disk(trainee: Trainee, files: Checkpoints, plan: Plan, *, is_new: bool) -> None:
@@ -177,15 +168,18 @@ class _Loop:
             rest = (
                 f" With the trainings after it, about {duration(in_all)}." if in_all > left else ""
             )
+            again = "without --restart " if self.plan.restart else ""
             say(
                 f"{self.plan.name}: about {duration(left)} plus validation, and up to "
-                f"{disk:,.0f} MB of disk.{rest} Ctrl-C saves; the same command goes on."
+                f"{disk:,.0f} MB of disk.{rest} Ctrl-C saves; the same command {again}goes on."
             )
 
     def save(self, *, validate: bool) -> None:
         history = self.history
         weights, state = self.files.snapshot(self.iteration)
-        self.trainee.snapshot(weights, state)
+        if self.iteration != history.iteration:
+            self.trainee.snapshot(weights, state)
+        history.best_before = history.best.sha256 if history.best else ""
         # ReLU and max pooling can hide a NaN from the loss, and the last update comes after it.
         is_sound = self.trainee.is_finite(weights)
         if validate and is_sound:

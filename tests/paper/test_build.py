@@ -1,10 +1,12 @@
 import csv
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
 
 from antnet.errors import AntnetError
+from antnet.files.atomic import sha256_of
 from antnet.formats.database import Database
 from antnet.formats.prototxt import read_solver
 from antnet.formats.weights import read_mean
@@ -12,6 +14,8 @@ from antnet.paper import build, spool
 from antnet.paper.build import Settings, build_run
 from antnet.paper.run import Run
 from antnet.photos.decode import decode
+from antnet.photos.find import find_labelled_photos
+from antnet.photos.photo import SPLITS
 from tests.support import antnet, edit, noise
 
 QUICK = Settings("quick", 10, 0, [])
@@ -182,3 +186,31 @@ def test_the_paper_recipe_has_the_sizes_and_lengths_that_the_paper_prints(sample
     }
     lengths = [read_solver(run.solver(training)).max_iter for training in run.trainings]
     assert lengths == [50_000] * 4 + [30_000] * 3
+
+
+@pytest.mark.parametrize("name", ["lmdb/val_all/data.mdb", "mean.binaryproto"])
+def test_half_copied_data_is_built_again(photos, tmp_path, name):
+    build_run(photos, tmp_path / "run", QUICK)
+    path = tmp_path / "run" / name
+    whole = path.read_bytes()
+    path.write_bytes(whole[:20_000])
+    build_run(photos, tmp_path / "run", QUICK)
+    assert path.read_bytes() == whole
+
+
+def test_a_second_build_still_reports_the_unreadable_photos(photos, tmp_path):
+    (photos / "Atta/empty.jpg").touch()
+    assert [build_run(photos, tmp_path / "run", QUICK) for _ in range(2)] == [1, 1]
+
+
+def test_any_file_name_finds_its_record_and_its_file_again(tmp_path):
+    names = ["caf\udce9", "caf\udce8", "a\\b", "two\nlines", "蟻 [1] (é)", '=1,"2"']
+    for seed, (genus, name) in enumerate(product(["Atta", "Œcophylla "], names)):
+        noise(tmp_path / "photos" / genus / f"{name}{genus[0]}.PNG", seed)
+    run = Run(tmp_path / "run")
+    build_run(tmp_path / "photos", run.folder, Settings("quick", 6, 0, []))
+    recorded = [name for split in SPLITS for name in Database(run.database(split, "all")).names]
+    assert sorted(recorded) == sorted({run.record_name(photo) for photo in run.photos()})
+    found = find_labelled_photos([run.split_table])
+    assert len({photo.specimen for photo in found}) == 12
+    assert all(sha256_of(photo.path) == photo.sha256 for photo in found)

@@ -39,7 +39,7 @@ def test_transfer_starts_from_the_best_general_net_and_follows_it(run, engine):
         edit(run.solver(Training("transfer", view)), r"base_lr: \S+", "base_lr: 0")
     for iterations in (2, 10):
         train_nets(run, "general", engine, iterations=iterations)
-        assert run.trained() == [GENERAL]
+        assert [*run.trained()] == [GENERAL]
         train_nets(run, "transfer", engine, iterations=1)
         assert TRANSFER in run.trained()
         np.testing.assert_equal(

@@ -120,3 +120,35 @@ def test_weights_from_elsewhere_are_not_overwritten(tmp_path):
     with pytest.raises(AntnetError, match="--restart"):
         run(tmp_path, Counting({}))
     assert kept(tmp_path) == {"net.w": "mine"}
+
+
+@pytest.mark.parametrize(
+    "name", ["best/net.w", "snapshots/net_iter_30.w", "snapshots/net_iter_30.s"]
+)
+@pytest.mark.parametrize("content", [None, "7"])
+def test_a_lost_or_changed_file_stops_the_training_until_a_restart(tmp_path, name, content):
+    run(tmp_path, Counting({20: 0.9}), stop_at=30)
+    (tmp_path / name).unlink()
+    if content:
+        (tmp_path / name).write_text(content)
+    before = kept(tmp_path)
+    with pytest.raises(AntnetError, match=f"{name} is .* --restart"):
+        run(tmp_path, Counting({20: 0.9}))
+    assert kept(tmp_path) == before
+    run(tmp_path, Counting({20: 0.9}), restart=True)
+    assert kept(tmp_path) == FINISHED
+
+
+def test_weights_put_in_place_of_the_best_are_not_overwritten(tmp_path):
+    run(tmp_path, Counting({40: 0.9}))
+    (tmp_path / "best/net.w").write_text("mine")
+    with pytest.raises(AntnetError, match="not the file that its training saved"):
+        run(tmp_path, Counting({}))
+    assert kept(tmp_path)["net.w"] == "mine"
+
+
+def test_a_restart_needs_no_readable_history(tmp_path):
+    run(tmp_path, Counting({}))
+    (tmp_path / "best/net.json").write_text("{")
+    run(tmp_path, Counting({20: 0.9}), restart=True)
+    assert kept(tmp_path) == FINISHED

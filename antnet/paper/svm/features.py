@@ -1,8 +1,10 @@
 """What the SVMs see of a photo: the last hidden layer of a Caffe net."""
 
+import ctypes
 import os
+import platform
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -73,12 +75,21 @@ class Extractor:
             raise AntnetError(f"{deploy} must take images of one channel or three.")
         self._prepare_grey = run.preparation()
         self.key = " ".join(sha256_of(path) for path in (weights, deploy, run.split_table))
+        self._net: Net | None = None
 
-    @cached_property
-    def _net(self) -> Net:
-        net = self._engine.net(self._deploy)
-        net.load_weights(self._weights)
-        return net
+    def _opened(self) -> Net:
+        if not self._net:
+            self._net = self._engine.net(self._deploy)
+            self._net.load_weights(self._weights)
+        return self._net
+
+    def release(self) -> None:
+        """Give back the memory of the net, and the freed heap that torch's engine holds on to."""
+        if self._net:
+            self._net.close()
+            self._net = None
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)
 
     def prepare(self, pixels: Pixels) -> Floats:
         """A colour net gets the grey photo less ImageNet's mean, and a grey net the run's input."""
@@ -113,7 +124,7 @@ class Extractor:
         values, labels = [], []
         for first in range(start, end, BATCH_SIZE):
             batch = database.images(first, min(BATCH_SIZE, end - first))
-            [found] = self._net.forward(self.prepare(batch.images), [self._blob])
+            [found] = self._opened().forward(self.prepare(batch.images), [self._blob])
             values.append(found.reshape(len(found), -1))
             labels.append(batch.labels)
             progress.advance(len(found))

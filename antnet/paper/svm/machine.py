@@ -25,6 +25,12 @@ class Kernels:
             self._squares[split] = np.einsum("ij,ij->i", rows, rows)
             self.matrices[split] = _gram(train) if split == "train" else rows @ train.T
 
+    @staticmethod
+    def bytes_needed(features: dict[str, Floats]) -> int:
+        """At the peak: the matrices, and the features in both precisions."""
+        training, width = map(int, features["train"].shape)
+        return sum(map(len, features.values())) * (8 * training + (4 + 8) * width)
+
     def to_rbf(self) -> None:
         """In place, as the matrix of the paper's profiles takes 8 GB."""
         for split, matrix in self.matrices.items():

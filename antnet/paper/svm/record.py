@@ -4,9 +4,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from antnet.console import say
-from antnet.errors import AntnetError
 from antnet.files.arrays import Arrays, stored
-from antnet.files.atomic import read_json, sha256_of, write_json
+from antnet.files.atomic import DamagedFileError, read_json, sha256_of, write_json
 from antnet.paper.recipes import ALL_VIEWS
 from antnet.paper.run import Run, Training
 
@@ -36,7 +35,7 @@ class Searches:
         try:
             return cls(**read_json(path)) if path.exists() else None
         except TypeError as error:
-            raise AntnetError(f"{path} is damaged ({error}); delete it.") from error
+            raise DamagedFileError(path, "its fields are not a search's") from error
 
     def write(self, run: Run) -> None:
         write_json(run.folder / "svm" / "searches.json", asdict(self))

@@ -25,6 +25,8 @@ from antnet.paper.svm.record import ALEXNET, Searches, machines, scores_file
 from antnet.paper.svm.search import TRIALS, search_strength
 from antnet.photos.photo import SPLITS, Photo
 
+_PROGRAM_BYTES = 900_000_000  # Python, its libraries and libsvm's cache
+
 
 def train_svms(
     run: Run, engine: Engine, *, deploy: Path | None, weights: Path | None, restart: bool = False
@@ -33,12 +35,14 @@ def train_svms(
     with exclusive(run.folder, "svm"):
         source = _describe(weights, run)
         searches = None if restart else Searches.read(run)
+        if searches and not searches.accuracies:
+            searches = None  # there is no work to lose
         if searches and searches.source != source:
-            raise AntnetError(
-                f"The SVMs of {run.folder} use the features of {searches.source}; pass --restart "
-                "to replace them."
-            )
+            raise _in_use(run, searches.source)
         extractor = Extractor(run, engine, deploy or alexnet_deploy(), weights or alexnet_weights())
+        # Only the run's own weights are expected to change.
+        if searches and searches.key != extractor.key and not (run.folder / source).is_file():
+            raise _in_use(run, f"another {source}, or another deploy net")
         if searches is None or searches.key != extractor.key:
             for machine in machines(run):
                 scores_file(run, machine).unlink(missing_ok=True)
@@ -55,6 +59,12 @@ def train_svms(
                 searches.chosen_c[machine.name],
             )
             say(f"{machine.name}: best validation accuracy {accuracy:.3f}, at C = {c:.3g}.")
+
+
+def _in_use(run: Run, source: str) -> AntnetError:
+    return AntnetError(
+        f"The SVMs of {run.folder} use the features of {source}; pass --restart to replace them."
+    )
 
 
 def _describe(weights: Path | None, run: Run) -> str:
@@ -79,14 +89,11 @@ class _ViewSearch:
         labels = self._features["train"].labels
         if labels.min() == labels.max():
             raise AntnetError(f"An SVM needs training photos of two genera in the {stage} view.")
-        needed = 8 * len(labels) * sum(len(found.labels) for found in self._features.values())
-        if needed > 1e9:
-            say(
-                f"Computing the {stage} view's kernel matrices, in {needed / 1e9:.1f} GB of memory."
-            )
-        self._kernels = Kernels(
-            {split: found.values for split, found in self._features.items()}, labels
-        )
+        extractor.release()
+        values = {split: found.values for split, found in self._features.items()}
+        if (needed := Kernels.bytes_needed(values) + _PROGRAM_BYTES) > 2e9:
+            say(f"Computing the {stage} view's kernels, in about {needed / 1e9:.1f} GB of memory.")
+        self._kernels = Kernels(values, labels)
 
     def finish(self, waiting: list[Training]) -> None:
         for machine in waiting:
