@@ -22,7 +22,7 @@ from antnet.photos.intake import report_unreadable, with_hashes
 from antnet.photos.photo import Photo, in_usual_order, specimens_by_genus
 from antnet.photos.sample import GENUS_PREFIX
 from antnet.photos.split import unit_numbers
-from antnet.photos.table import SPLIT_TABLE, read_photo_table, write_photo_table
+from antnet.photos.table import SPLIT_TABLE, read_own_photos, write_photo_table
 from antnet.photos.taxa import subfamilies_of
 
 MOST_PHOTOS = 20_000  # the kernel matrix takes 8 bytes for each pair
@@ -59,6 +59,9 @@ def fit_model(sources: list[Path], folder: Path, settings: Settings) -> Fit:
     if not is_ours and any(folder.glob("[!.]*")):
         raise AntnetError(f"{folder} holds other files; choose a new or empty folder.")
     with exclusive(folder, "fit"):
+        staging = folder / _UNFINISHED
+        if (staging / MANIFEST).exists():  # an earlier fit was killed at its very end
+            _move_in(staging, folder)
         photos, unreadable = with_hashes(found)
         _require_replaceable(folder, photos, settings)
         architecture, trunk = load_pretrained(settings.backbone, settings.weights)
@@ -66,7 +69,6 @@ def fit_model(sources: list[Path], folder: Path, settings: Settings) -> Fit:
         cache = FeatureCache(settings.cache, architecture, features)
         errors = cache.fill(photos)
         unreadable += [(photo, errors[photo.sha256]) for photo in photos if photo.sha256 in errors]
-        staging = folder / _UNFINISHED
         staging.mkdir(exist_ok=True)
         report_unreadable(folder, unreadable)
         photos = _with_sides([photo for photo in photos if photo.sha256 not in errors])
@@ -76,6 +78,7 @@ def fit_model(sources: list[Path], folder: Path, settings: Settings) -> Fit:
         write_bytes(staging / WEIGHTS, weights_file(network))
         fingerprint = sha256_of(staging / WEIGHTS)
         write_judge(staging, trial.judge, fingerprint)
+        write_photo_table(staging / SPLIT_TABLE, photos, home=folder)
         genera = trial.taxonomy.genera
         preprocessing = {
             "colour": "RGB",
@@ -87,18 +90,22 @@ def fit_model(sources: list[Path], folder: Path, settings: Settings) -> Fit:
             "backbone": _backbone_name(settings),
             "architecture": asdict(architecture),
             "weights_sha256": fingerprint,
+            "split_sha256": sha256_of(staging / SPLIT_TABLE),
             "synthetic": any(genus.startswith(GENUS_PREFIX) for genus in genera),
         }
         views = in_usual_order(photo.view for photo in training if photo.view)
         Manifest(KIND, genera, views, preprocessing, provenance).write(staging)
-        # The old model stays whole until the new one is, and then only renames are left.
-        write_photo_table(folder / SPLIT_TABLE, photos)
-        shutil.rmtree(folder / "report", ignore_errors=True)
-        for path in sorted(staging.glob("[!.]*"), key=lambda path: path.name == MANIFEST):
-            path.replace(folder / path.name)
-        shutil.rmtree(staging)
+        _move_in(staging, folder)
     _announce(trial, views)
     return Fit(trial, [photo for photo in photos if photo.split == "test"], len(unreadable))
+
+
+def _move_in(staging: Path, folder: Path) -> None:
+    """The old model stays whole until the new one is, and then only renames are left."""
+    shutil.rmtree(folder / "report", ignore_errors=True)
+    for path in sorted(staging.glob("[!.]*"), key=lambda path: path.name == MANIFEST):
+        path.replace(folder / path.name)
+    shutil.rmtree(staging)
 
 
 def _with_sides(photos: list[Photo]) -> list[Photo]:
@@ -140,9 +147,7 @@ def _require_replaceable(folder: Path, photos: list[Photo], settings: Settings) 
     if manifest.provenance["backbone"] != _backbone_name(settings):
         raise AntnetError(f"{folder} was fitted on {manifest.provenance['backbone']}; {remedy}.")
     given = {photo.sha256 for photo in photos}
-    if lost := [
-        p.path.name for p in read_photo_table(folder / SPLIT_TABLE) if p.sha256 not in given
-    ]:
+    if lost := [p.path.name for p in read_own_photos(folder) if p.sha256 not in given]:
         raise AntnetError(
             f"{folder} was fitted on {counted(len(lost), 'photo')} that these lack "
             f"({some_of(lost, 3)}); {remedy}."

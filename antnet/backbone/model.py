@@ -13,7 +13,7 @@ from antnet.backbone.pretrained import Architecture
 from antnet.decide.sightings import ScoreKind
 from antnet.engines.torch.devices import Device, pick_device
 from antnet.errors import AntnetError
-from antnet.files.atomic import sha256_of
+from antnet.files.atomic import DamagedFileError, sha256_of
 from antnet.files.manifest import MANIFEST, read_manifest
 from antnet.photos.photo import knows_view
 
@@ -31,7 +31,7 @@ class FittedModel:
             architecture = Architecture(**manifest.provenance["architecture"])
             self.fingerprint: str = manifest.provenance["weights_sha256"]
         except (KeyError, TypeError) as error:
-            raise AntnetError(f"{folder / MANIFEST} is damaged; restore it from a copy.") from error
+            raise DamagedFileError(folder / MANIFEST, "its fields are not a model's") from error
         if sha256_of(folder / WEIGHTS) != self.fingerprint:
             raise AntnetError(
                 f"{folder / WEIGHTS} is damaged or is not this model's; restore it from a copy, or "
@@ -41,7 +41,13 @@ class FittedModel:
         self.shape: Sequence[int] = (3, architecture.side, architecture.side)
         self.batch_size = batch_size_on(self._device)
         self.network = Network(Features(architecture, architecture.build()), len(self.labels))
-        self.network.load_state_dict(load_file(folder / WEIGHTS))
+        try:
+            self.network.load_state_dict(load_file(folder / WEIGHTS))
+        except RuntimeError as error:
+            raise AntnetError(
+                f"The weights of {folder} do not suit this release's {architecture.name}; run "
+                "`antnet fit` again."
+            ) from error
         self.network.to(self._device.place).eval()
 
     def sees(self, view: str) -> bool:

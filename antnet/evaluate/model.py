@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from antnet.console import counted, meter
+from antnet.decide.precision import DEFAULT_PRECISION
 from antnet.decide.taxonomy import Taxonomy
 from antnet.errors import AntnetError
 from antnet.evaluate.assessment import Assessment, Case
@@ -14,7 +15,7 @@ from antnet.identify.identifier import Identifier, Question
 from antnet.photos.find import find_labelled_photos
 from antnet.photos.intake import Unreadable, report_unreadable, with_hashes
 from antnet.photos.photo import Photo, by_specimen
-from antnet.photos.table import SPLIT_TABLE, read_photo_table
+from antnet.photos.table import read_own_photos
 from antnet.photos.taxa import subfamilies_of
 
 
@@ -55,7 +56,8 @@ def evaluate_models(
     with exclusive(out, "report"):
         assessments = []
         for folder in models:
-            found, failed = assess(folder, [*specimens.values()], engine, precision)
+            with Identifier(folder, engine) as identifier:
+                found, failed = assess(identifier, [*specimens.values()], precision)
             assessments.append(found)
             unreadable += [pair for pair in failed if pair not in unreadable]
         report_unreadable(out, unreadable)
@@ -83,15 +85,12 @@ def evaluate_models(
 
 
 def assess(
-    folder: Path, specimens: list[list[Photo]], engine: str, precision: float
+    identifier: Identifier, specimens: list[list[Photo]], precision: float = DEFAULT_PRECISION
 ) -> tuple[Assessment, Unreadable]:
     """A photo of a view that the model does not see is passed over, and is no fault."""
     cases: list[Case] = []
     unreadable: Unreadable = []
-    with (
-        Identifier(folder, engine) as identifier,
-        meter(identifier.name, len(specimens)) as progress,
-    ):
+    with meter(identifier.name, len(specimens)) as progress:
         sees, judge = identifier.model.sees, identifier.judge
         for batch in identifier.batches(specimens):
             verdicts, _ = identifier.verdicts(batch, Question(precision=precision))
@@ -113,8 +112,8 @@ def _trained_on(model: Path, photos: list[Photo]) -> set[str]:
 
     def marks(photo: Photo) -> set[tuple[str, str]]:
         found = {"file": photo.sha256, "group": photo.group, f"of {photo.genus}": photo.specimen}
-        return {mark for mark in found.items() if mark[1]}
+        return {(kind.casefold(), mark.casefold()) for kind, mark in found.items() if mark}
 
-    own = read_photo_table(model / SPLIT_TABLE)
+    own = read_own_photos(model)
     used = {mark for photo in own if photo.split != "test" for mark in marks(photo)}
     return {photo.specimen for photo in photos if marks(photo) & used}

@@ -9,11 +9,12 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
 
 from antnet.console import counted, say, track
 from antnet.errors import AntnetError
-from antnet.files.atomic import fingerprint_of, replacing
+from antnet.files.atomic import fingerprint_of, replacing, sha256_of
 from antnet.identify.identifier import Identifier, Question
 from antnet.identify.output import FIRST_LINE, Format, format_records
 from antnet.identify.records import Record
@@ -54,11 +55,22 @@ def identify_into(
         saved = (Record.from_json(journal.execute(query, [key]).fetchone()[0]) for key in keys)
         # Excel takes a CSV file with no byte order mark for the system's old code page.
         encoding = "utf-8-sig" if form in {"csv", "dwc"} else "utf-8"
-        with replacing(out) as partial, partial.open("w", encoding=encoding, newline="") as file:
-            file.writelines(format_records(saved, form, identifier, question))
+        with replacing(out) as partial:
+            with partial.open("w", encoding=encoding, newline="") as file:
+                file.writelines(format_records(saved, form, identifier, question))
+            _keep_if_different(out, partial)
     if not failures:
-        path.unlink()
+        for name in (path.name, f"{path.name}-journal"):  # a kill leaves SQLite's own file too
+            path.with_name(name).unlink(missing_ok=True)
     return failures
+
+
+def _keep_if_different(out: Path, new: Path) -> None:
+    """The earlier file may be of other photos, or hold someone's corrections."""
+    if out.is_file() and out.stat().st_size and sha256_of(out) != sha256_of(new):
+        names = (out.with_stem(f"{out.stem}.earlier-{number}") for number in count(1))
+        kept = out.rename(next(name for name in names if not name.exists()))
+        say(f"The earlier {out.name} was different, and is kept as {kept.name}.")
 
 
 def _key(photos: list[Photo], question: Question) -> str:
@@ -66,7 +78,8 @@ def _key(photos: list[Photo], question: Question) -> str:
     files = []
     for photo in photos:
         status = photo.path.stat() if photo.path.is_file() else None
-        files.append([str(photo.path), photo.view, status and [status.st_size, status.st_mtime_ns]])
+        version = status and [status.st_size, status.st_mtime_ns]
+        files.append([str(photo.path), photo.view, photo.latitude, photo.longitude, version])
     return fingerprint_of([photos[0].specimen, files, question.key])[:32]
 
 
@@ -93,8 +106,11 @@ def _open_journal(path: Path, model: str) -> Iterator[sqlite3.Connection]:
     except sqlite3.Error as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise AntnetError(f"Another process is writing {path}; wait for it to end.") from error
+        # Deleting it would lose the finished records, and make no room to speak of.
+        is_full = error.sqlite_errorcode & 255 in {sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
+        remedy = "make room on the disk" if is_full else "delete it"
         raise AntnetError(
-            f"{path} cannot be used ({error}); check the free disk space, or delete it."
+            f"{path} cannot be used ({error}); {remedy}, and run the command again."
         ) from error
 
 
