@@ -1,5 +1,6 @@
 """The `antnet` command. Each subcommand imports the library when it runs, so help is quick."""
 
+import errno
 import os
 import sys
 from typing import Annotated
@@ -7,8 +8,18 @@ from typing import Annotated
 import typer
 
 from antnet import __version__
-from antnet.cli import doctor, evaluate, export, fetch, fit, identify, pipeline, serve
+from antnet.cli import doctor, evaluate, export, fetch, fit, geo, identify, pipeline, serve
 from antnet.errors import AntnetError
+
+_REMEDIES: dict[int | None, str] = {
+    errno.ENOENT: "; check the path, and that its folder was copied whole",
+    **dict.fromkeys(
+        (errno.EACCES, errno.EROFS), "; change its permissions, or work in another folder"
+    ),
+    **dict.fromkeys(
+        (errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "; make room, and run the command again"
+    ),
+}
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -30,6 +41,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(fetch.app, name="fetch")
+app.add_typer(geo.app, name="geo")
 
 
 def _show_version(is_asked: bool) -> None:
@@ -55,4 +67,6 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"antnet: {error}")
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
-        sys.exit(f"antnet: {place}{error.strerror or error}.")
+        sys.exit(f"antnet: {place}{error.strerror or error}{_REMEDIES.get(error.errno, '')}.")
+    except MemoryError:
+        sys.exit("antnet: The memory ran out; free some, and run the command again.")
