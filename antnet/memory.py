@@ -18,3 +18,8 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_ARENA_MAX, 1)  # one heap, so that a thread reuses what another has freed
         libc.mallopt(_M_TRIM_THRESHOLD, -1)  # never
+
+
+def release_freed_memory() -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -48,7 +48,7 @@ def evaluate_models(
                 "other photos."
             )
 
-    leave_out("trained on", {code for model in models for code in _trained_on(model, photos)})
+    leave_out("trained on", {code for model in models for code in trained_on(model, photos)})
     disputed = set(manifests[0].labels) ^ set(manifests[-1].labels)
     leave_out(
         "of a genus that only one model knows", {p.specimen for p in photos if p.genus in disputed}
@@ -104,7 +104,7 @@ def assess(
         return Assessment(identifier.name, is_fitted, taxonomy, cases), unreadable
 
 
-def _trained_on(model: Path, photos: list[Photo]) -> set[str]:
+def trained_on(model: Path, photos: list[Photo]) -> set[str]:
     """The specimens that share a file, a group, or a code and genus with the model's own.
 
     A run's validation specimens count too: they chose its snapshots and its calibration.

@@ -9,8 +9,7 @@ import numpy as np
 from antnet.console import counted
 from antnet.decide.prior import Prior, fit_strength, log_loss
 from antnet.errors import AntnetError
-from antnet.evaluate.model import _trained_on as trained_on
-from antnet.evaluate.model import assess
+from antnet.evaluate.model import assess, trained_on
 from antnet.identify.identifier import Identifier, place_of
 from antnet.photos.find import find_labelled_photos
 from antnet.photos.intake import with_hashes

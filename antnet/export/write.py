@@ -25,7 +25,7 @@ from antnet.models import Model
 from antnet.models.exported import KIND, Contents, ExportedModel
 from antnet.photos.find import find_photos
 from antnet.photos.photo import by_specimen
-from antnet.photos.table import SPLIT_TABLE, read_photo_table
+from antnet.photos.table import SPLIT_TABLE, read_own_photos
 
 LARGEST_WEIGHTS = 2_100_000_000  # in bytes: protobuf's limit, less room for the nodes
 SHARED_COLUMNS = ("specimen", "view", "genus", "split", "group", "sha256")
@@ -80,7 +80,7 @@ def _write_tables(model: Path, labels: list[str], folder: Path) -> None:
     """An export is passed on, so its table of photos names no folders and no places."""
     rows = (
         [photo.path.name, *(getattr(photo, column) for column in SHARED_COLUMNS)]
-        for photo in read_photo_table(model / SPLIT_TABLE)
+        for photo in read_own_photos(model)
     )
     write_text(folder / SPLIT_TABLE, format_table(["path", *SHARED_COLUMNS], rows))
     write_text(folder / "labels.txt", "".join(f"{genus}\n" for genus in labels))

@@ -56,10 +56,10 @@ def write_lines(out: Path, lines: Iterable[str], *, is_csv: bool) -> None:
     with replacing(out) as partial:
         with partial.open("w", encoding="utf-8-sig" if is_csv else "utf-8", newline="") as file:
             file.writelines(lines)
-        keep_if_different(out, partial)
+        _keep_if_different(out, partial)
 
 
-def keep_if_different(out: Path, new: Path) -> None:
+def _keep_if_different(out: Path, new: Path) -> None:
     """The earlier file may be of other input, or hold someone's corrections."""
     if out.is_file() and out.stat().st_size and sha256_of(out) != sha256_of(new):
         names = (out.with_stem(f"{out.stem}.earlier-{number}") for number in count(1))

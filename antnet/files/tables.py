@@ -53,6 +53,7 @@ def read_table(
     required: Sequence[str],
     optional: Collection[str] = (),
     *,
+    aliases: Mapping[str, str] = {},
     may_be_a_list: bool = False,
 ) -> list[Row]:
     """Read the named columns of a UTF-8 table, whose header is the row that has `required`.
@@ -62,7 +63,9 @@ def read_table(
     if path.stat().st_size > MOST_TABLE_BYTES:
         raise AntnetError(f"{path} is larger than {MOST_TABLE_BYTES // 10**6} MB; split it up.")
     with path.open(encoding="utf-8-sig") as lines:
-        return list(rows_of(path, lines, required, optional, may_be_a_list=may_be_a_list))
+        return list(
+            rows_of(path, lines, required, optional, aliases=aliases, may_be_a_list=may_be_a_list)
+        )
 
 
 def rows_of(

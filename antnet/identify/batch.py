@@ -9,19 +9,18 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
-from itertools import count
 from pathlib import Path
 
 from antnet.console import counted, say, track
 from antnet.errors import AntnetError
-from antnet.files.atomic import fingerprint_of, replacing, sha256_of
+from antnet.files.atomic import fingerprint_of
+from antnet.files.results import holds_results, write_lines
 from antnet.identify.identifier import Identifier, Question
 from antnet.identify.output import FIRST_LINE, Format, format_records
 from antnet.identify.records import Record
 from antnet.photos.photo import Photo
 
 SECONDS_BETWEEN_SAVES = 1
-_LONGEST_FIRST_LINE = 2**20
 
 
 def identify_into(
@@ -53,24 +52,12 @@ def identify_into(
 
         query = "SELECT record FROM records WHERE key = ?"
         saved = (Record.from_json(journal.execute(query, [key]).fetchone()[0]) for key in keys)
-        # Excel takes a CSV file with no byte order mark for the system's old code page.
-        encoding = "utf-8-sig" if form in {"csv", "dwc"} else "utf-8"
-        with replacing(out) as partial:
-            with partial.open("w", encoding=encoding, newline="") as file:
-                file.writelines(format_records(saved, form, identifier, question))
-            _keep_if_different(out, partial)
+        lines = format_records(saved, form, identifier, question)
+        write_lines(out, lines, is_csv=form in {"csv", "dwc"})
     if not failures:
         for name in (path.name, f"{path.name}-journal"):  # a kill leaves SQLite's own file too
             path.with_name(name).unlink(missing_ok=True)
     return failures
-
-
-def _keep_if_different(out: Path, new: Path) -> None:
-    """The earlier file may be of other photos, or hold someone's corrections."""
-    if out.is_file() and out.stat().st_size and sha256_of(out) != sha256_of(new):
-        names = (out.with_stem(f"{out.stem}.earlier-{number}") for number in count(1))
-        kept = out.rename(next(name for name in names if not name.exists()))
-        say(f"The earlier {out.name} was different, and is kept as {kept.name}.")
 
 
 def _key(photos: list[Photo], question: Question) -> str:
@@ -115,18 +102,12 @@ def _open_journal(path: Path, model: str) -> Iterator[sqlite3.Connection]:
 
 
 def _require_replaceable(out: Path, model: str) -> None:
-    """A slip of the hand must not replace a photo, a table of labels, or someone's notes."""
-    if not out.exists() or (out.is_file() and not out.stat().st_size):
-        return
-    if out.is_file():
+    if holds_results(out, FIRST_LINE):
         with out.open(encoding="utf-8-sig", errors="replace") as file:
-            if FIRST_LINE.fullmatch(file.readline(_LONGEST_FIRST_LINE).rstrip()):
-                if any(_identity(model) in line for line in file):
-                    return
+            if not any(_identity(model) in line for line in file):
                 raise AntnetError(
                     f"{out} holds results from another model; choose another --out, or delete it."
                 )
-    raise AntnetError(f"{out} exists, and is not as antnet left it; choose another --out.")
 
 
 def _identity(model: str) -> str:

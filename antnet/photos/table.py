@@ -7,6 +7,7 @@ from pathlib import Path
 
 from antnet.errors import AntnetError
 from antnet.files.atomic import sha256_of, write_text
+from antnet.files.coordinates import COORDINATE_ALIASES, coordinates_of
 from antnet.files.manifest import read_manifest
 from antnet.files.tables import Row, format_table, read_table
 from antnet.photos.names import VIEW_NAMES, escaped, tidy
@@ -30,7 +31,10 @@ _SPLIT_NAMES = {
 def read_photo_table(path: Path) -> list[Photo]:
     """One photo for each row, with just what the row says."""
     folder = path.parent
-    return [_photo(row, folder) for row in read_table(path, COLUMNS[:1], COLUMNS[1:])]
+    return [
+        _photo(row, folder)
+        for row in read_table(path, COLUMNS[:1], COLUMNS[1:], aliases=COORDINATE_ALIASES)
+    ]
 
 
 def read_own_photos(model: Path) -> list[Photo]:
@@ -54,6 +58,7 @@ def _photo(row: Row, folder: Path) -> Photo:
     split = _SPLIT_NAMES.get(row.value("split").casefold())
     if split is None:
         raise row.error(f"the split {row['split']!r} must be train, val or test")
+    latitude, longitude = coordinates_of(row) or (None, None)
     return Photo(
         path=folder / row["path"].replace("\\", "/"),
         specimen=tidy(row["specimen"]),
@@ -62,17 +67,10 @@ def _photo(row: Row, folder: Path) -> Photo:
         subfamily=tidy(row.value("subfamily")),
         split=split,
         group=tidy(row["group"]),
-        latitude=_degrees(row, "latitude", 90),
-        longitude=_degrees(row, "longitude", 180),
+        latitude=latitude,
+        longitude=longitude,
         sha256=row["sha256"],
     )
-
-
-def _degrees(row: Row, column: str, limit: int) -> float | None:
-    degrees = row.number(column)
-    if degrees is not None and abs(degrees) > limit:
-        raise row.error(f"the {column} {row[column]} is not between -{limit} and {limit}")
-    return degrees
 
 
 def relative_paths(photos: Iterable[Photo], folder: Path) -> list[str]:

@@ -52,7 +52,7 @@ class Plan:
     snapshot_every: int
     record_loss_every: int
     remedy: str  # for a training that diverges
-    measure: str = "accuracy"  # what `Trainee.validate` gives first
+    measure: str = "accuracy"  # what `Trainee.validate` gives first; empty if nothing is held out
     origin: str = ""  # the sha256 of the weights to start from
     restart: bool = False
     iterations_to_follow: int = 0  # of like trainings, for the estimate
@@ -89,7 +89,7 @@ def train(
         best = history.best
         outcome = (
             f"; best validation {plan.measure} {best.accuracy:.3f}, at {best.iteration:,}"
-            if best
+            if best and plan.measure
             else ""
         )
         say(f"{plan.name}: trained to iteration {history.iteration:,}{outcome}.")
@@ -148,8 +148,10 @@ class _Loop:
                 if stop.is_set() and history.iteration == self.iteration:
                     say(f"{plan.name}: saved at iteration {self.iteration:,}.")
                     raise KeyboardInterrupt
-                accuracy = f"{history.validations[-1].accuracy:.3f}" if history.validations else "-"
-                progress.advance(count, f"loss {loss:.3f}, validation {plan.measure} {accuracy}")
+                note = f"loss {loss:.3f}"
+                if history.validations and plan.measure:
+                    note += f", validation {plan.measure} {history.validations[-1].accuracy:.3f}"
+                progress.advance(count, note)
 
     def is_due(self, interval: int) -> bool:
         return interval > 0 and self.iteration % interval == 0
@@ -170,7 +172,7 @@ class _Loop:
             )
             again = "without --restart " if self.plan.restart else ""
             say(
-                f"{self.plan.name}: about {duration(left)} plus validation, and up to "
+                f"{self.plan.name}: about {duration(left)} of training, and up to "
                 f"{disk:,.0f} MB of disk.{rest} Ctrl-C saves; the same command {again}goes on."
             )
 

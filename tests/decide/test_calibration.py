@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from antnet.decide.learn import Trial
 from antnet.decide.precision import LEVELS, fit_thresholds, level_number
+from antnet.decide.prior import Prior
 from antnet.decide.probability import fit_sharpness, probabilities_of
 from antnet.decide.sightings import Sightings
 from antnet.decide.store import read_judge, write_judge
@@ -147,3 +148,21 @@ def test_thresholds_worked_by_hand():
     assert at(0.95, [1.0, 1.0], [0, 1]) > 1
     assert at(0.9, [], []) == 0.9
     assert LEVELS[level_number(0.951)] == 0.96
+
+
+def test_a_place_settles_a_doubt_but_overrules_neither_the_photos_nor_a_flag(judge):
+    def at_home_of_b(scores, genus_of_embedding):
+        embeddings = simulate(np.array([genus_of_embedding]), seed=5)[1]
+        prior = Prior(np.array([0, 50, 1, 1, 1, 1]), strength=1)
+        [alone] = verdicts(judge, [scores], embeddings, ["head"])
+        [placed] = verdicts(judge, [scores], embeddings, ["head"], priors=[prior])
+        np.testing.assert_array_equal(placed.without_place, alone.probabilities)
+        return (alone.rank, alone.name), (placed.rank, placed.name), placed.flags
+
+    doubtful, fairly_sure, sure = ([a, b, 0, 0, 0, 0] for a, b in [(1, 1), (1.2, 0.6), (2, 0)])
+    assert at_home_of_b(doubtful, 0) == (("subfamily", "Ab"), ("genus", "B"), [])
+    assert at_home_of_b(sure, 0) == (("genus", "A"), ("genus", "A"), ["out-of-range"])
+    assert at_home_of_b(fairly_sure, 0) == (("genus", "A"), ("subfamily", "Ab"), ["out-of-range"])
+    alone, placed, flags = at_home_of_b([0.3, 0.3, 0.2, 0.2, 0.2, 0.2], 6)
+    assert (alone, placed) == (("none", None), ("none", None))
+    assert flags in (["novel"], ["foreign"])

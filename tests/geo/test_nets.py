@@ -70,7 +70,7 @@ def test_the_papers_size_has_23_million_parameters():
 def test_poincare_distances_follow_the_formula_and_embeddings_the_tree():
     u, v = torch.tensor([0.3, 0.4]), torch.tensor([-0.6, 0.1])
     by_hand = torch.acosh(1 + 2 * (u - v).square().sum() / ((1 - u @ u) * (1 - v @ v)))
-    assert poincare_distance(u, v) == pytest.approx(by_hand, rel=1e-5)
+    assert poincare_distance(u, v).item() == pytest.approx(by_hand.item(), rel=1e-5)
     assert poincare_distance(10 * u, v).isfinite()
 
     torch.manual_seed(0)

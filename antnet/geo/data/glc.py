@@ -54,9 +54,8 @@ def patch_file(row: Row) -> str:
 
 
 def species_name(row: Row) -> str:
-    if not row["species_glc_id"]:
-        return ""
-    return row["espece_retenue_bdtfx"] or row["species"] or row["species_glc_id"]
+    label = row["species_glc_id"]
+    return label and (row.value("espece_retenue_bdtfx") or row.value("species") or label)
 
 
 class Patches:

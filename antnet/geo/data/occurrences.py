@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import combinations
 from pathlib import Path
 from typing import Self
@@ -21,7 +21,7 @@ from antnet.geo.data.tables import place_rows
 from antnet.geo.data.taxonomy import RANKS, Lineage, Taxonomy, agreed, conflict
 from antnet.photos.names import tidy
 
-_GAPS = {"na", "n/a", "nan", "null"}
+_tidied = lru_cache(2**16)(tidy)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def read_occurrences(path: Path) -> Occurrences:
     first_rows: dict[tuple[str, tuple[str, ...]], Row] = {}
     left_out = Counter[str]()
     for row in place_rows(path, ["species", "occurrencestatus", *RANKS]):
-        name = _name(glc.species_name(row) or row["species"])
+        name = _tidied(glc.species_name(row) or row.value("species"))
         place = coordinates_of(row)
         if fault := _fault(row, name, place):
             left_out[fault] += 1
@@ -112,7 +112,7 @@ def read_occurrences(path: Path) -> Occurrences:
             glc_ids[name] = label
         if glc.is_glc(row):
             files.append(glc.patch_file(row))
-        lineage = tuple([_name(row[rank]) for rank in RANKS])
+        lineage = tuple([_tidied(row.value(rank)) if rank in row.cells else "" for rank in RANKS])
         lineages[name][lineage] += 1
         first_rows.setdefault((name, lineage), row)
         degrees.append(place)
@@ -126,10 +126,6 @@ def read_occurrences(path: Path) -> Occurrences:
     places = Places(np.array(degrees), np.array(files) if files else None)
     parents = {name: agreed(found) for name, found in lineages.items()}
     return Occurrences(path, places, names, np.array(lines), parents, glc_ids)
-
-
-def _name(cell: str) -> str:
-    return tidy(cell) if cell and cell.casefold() not in _GAPS else ""
 
 
 def _fault(row: Row, name: str, place: tuple[float, float] | None) -> str:

@@ -90,7 +90,7 @@ class _Band:
         self.name = path.stem + (f"_{number}" if file.count > 1 else "")
         self.height, self.width = file.shape
         self.to_ground, self.to_cells = file.transform, ~file.transform
-        self.west = min(file.bounds.left, file.bounds.right)
+        self.middle = (file.bounds.left + file.bounds.right) / 2
         self.bytes = 4 * self.height * self.width
         self._loading = threading.Lock()
         self._whole: Floats | None = None
@@ -102,7 +102,7 @@ class _Band:
 
     @cached_property
     def circles_the_globe(self) -> bool:
-        edges = self.to_ground * (np.array([0, self.width]), np.full(2, self.height / 2))
+        edges = self.to_ground @ (np.array([0, self.width]), np.full(2, self.height / 2))
         west, east = _reproject(self.crs, WGS_84, *edges)[0]
         return self.width > 2 and bool(abs((east - west + 180) % 360 - 180) < 180 / self.width)
 
@@ -110,11 +110,9 @@ class _Band:
         """Rows and columns, which may lie outside the band."""
         x, y = _reproject(WGS_84, self.crs, places.degrees[:, 1], places.degrees[:, 0])
         if self.crs.is_geographic:  # its longitudes may run from 0, or across the date line
-            x = np.where(
-                (x < self.west) | (x >= self.west + 360), self.west + (x - self.west) % 360, x
-            )
+            x = x - 360 * np.floor((x - self.middle + 180) / 360)
         with np.errstate(invalid="ignore"):
-            columns, rows = np.floor(self.to_cells * (x, y))
+            columns, rows = np.floor(self.to_cells @ (x, y))
         far = -(1 << 30)
         return tuple(
             np.nan_to_num(each, nan=far).clip(far, -far).astype(int) for each in (rows, columns)

@@ -1,4 +1,4 @@
-"""The default model: the geometric mean of learnt neighbours and a network of ranges."""
+"""The default model: a geometric mean of learnt neighbours and a network of ranges."""
 
 import math
 from dataclasses import dataclass
@@ -14,8 +14,9 @@ from antnet.geo.nets.interface import Sites, SpeciesNet, Targets
 from antnet.geo.nets.neighbours import Neighbours
 from antnet.geo.nets.ranges import Ranges
 
-NEIGHBOURS_BATCH = 48  # they have few weights, and learn from the first sites of a batch
-EPOCHS = 12
+NEIGHBOURS_SHARE = 0.6
+NEIGHBOURS_BATCH = 12  # they have few weights, and learn from the first sites of a batch
+EPOCHS = 24
 FEWEST_ITERATIONS = 200
 WARM_UP = 0.1
 
@@ -73,7 +74,7 @@ class Blend(SpeciesNet):
 
     def probabilities(self, inputs: Inputs) -> Tensor:
         of_ranges, of_neighbours = self(inputs)
-        return torch.softmax((of_ranges + of_neighbours) / 2, dim=1)
+        return torch.lerp(of_ranges, of_neighbours, NEIGHBOURS_SHARE).softmax(dim=1)
 
     def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         summaries, near = inputs.summaries, inputs.near

@@ -38,6 +38,7 @@ def resnext(channels: int, size: Size) -> Any:
     if size == "paper":
         return ResNet(block, (3, 4, 5, 3), 0, channels, cardinality=32, base_width=4)
     net: Any = ResNet(block, (1, 1, 1), 0, cardinality=4, base_width=32, channels=(16, 32, 64))
+    net.layer4 = nn.Identity()
     net.conv1, net.maxpool = nn.Conv2d(channels, 64, 4, stride=4, bias=False), nn.AvgPool2d(2)
     return net
 

@@ -6,11 +6,12 @@ from torch.nn.functional import dropout
 
 from antnet.geo.data.occurrences import Records
 
-WIDTH, BLOCKS = 256, 2
-FREQUENCIES = 2, 6, 18  # in radians across the records' radius
+WIDTH, BLOCKS = 384, 2
+FREQUENCIES = 2, 6, 18, 54  # in radians across the records' radius
 WAVES = 24  # of each frequency
 DROPOUT = 0.5
-PLACE_NOISE, ENVIRONMENT_NOISE = 0.008, 0.15
+SITES_FOR_FULL_WAVES = 10_000  # they are fainter with fewer sites, which they would only memorise
+PLACE_NOISE, ENVIRONMENT_NOISE = 0.012, 0.1
 
 
 class Ranges(nn.Module):
@@ -20,6 +21,7 @@ class Ranges(nn.Module):
     waves: Tensor
     centre: Tensor
     radius: Tensor
+    amplitude: Tensor
 
     def __init__(self, channels: int, genus: Tensor) -> None:
         super().__init__()
@@ -28,6 +30,7 @@ class Ranges(nn.Module):
         self.register_buffer("waves", waves)
         self.register_buffer("centre", torch.zeros(3, dtype=torch.float64))
         self.register_buffer("radius", torch.ones(()))
+        self.register_buffer("amplitude", torch.ones(()))
         self.stem = nn.Linear(3 + 2 * waves.shape[1] + channels, WIDTH)
         self.blocks = nn.ModuleList(
             nn.Sequential(
@@ -47,6 +50,7 @@ class Ranges(nn.Module):
         directions = torch.from_numpy(records.sites.directions[records.occupied])
         self.centre.copy_(directions.mean(dim=0))
         self.radius.copy_((directions - self.centre).square().sum(dim=1).mean().sqrt() + 1e-6)
+        self.amplitude.fill_(min(1, len(directions) / SITES_FOR_FULL_WAVES) ** 0.5)
         self.species.bias.copy_(torch.from_numpy(records.frequency + 0.5).log())
 
     def forward(self, directions: Tensor, summaries: Tensor) -> Tensor:
@@ -56,7 +60,8 @@ class Ranges(nn.Module):
             place = place + PLACE_NOISE * torch.randn_like(place)
             summaries = summaries + ENVIRONMENT_NOISE * torch.randn_like(summaries)
         phases = place @ self.waves
-        hidden = self.stem(torch.cat([2 * place, phases.sin(), phases.cos(), summaries], dim=1))
+        waves = torch.cat([phases.sin(), phases.cos()], dim=1) * self.amplitude
+        hidden = self.stem(torch.cat([2 * place, waves, summaries], dim=1))
         for block in self.blocks:
             hidden = hidden + block(hidden)
         hidden = dropout(hidden, DROPOUT, self.training)

@@ -1,8 +1,6 @@
 """What the SVMs see of a photo: the last hidden layer of a Caffe net."""
 
-import ctypes
 import os
-import platform
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,6 +20,7 @@ from antnet.files.atomic import sha256_of
 from antnet.formats.database import Database
 from antnet.formats.deploy import embedding_blob, input_shape
 from antnet.formats.prototxt import read_net
+from antnet.memory import release_freed_memory
 from antnet.paper.recipes import shipped
 from antnet.paper.run import Run
 from antnet.paper.scoring import BATCH_SIZE
@@ -88,8 +87,7 @@ class Extractor:
         if self._net:
             self._net.close()
             self._net = None
-        if platform.libc_ver()[0] == "glibc":
-            ctypes.CDLL(None).malloc_trim(0)
+        release_freed_memory()
 
     def prepare(self, pixels: Pixels) -> Floats:
         """A colour net gets the grey photo less ImageNet's mean, and a grey net the run's input."""
