@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from antnet.cli.options import ChecklistOption, EngineOption, LevelOption, ModelArgument
+from antnet.cli.options import ChecklistOption, EngineOption, GeoOption, LevelOption, ModelArgument
 
 
 def serve(
@@ -23,6 +23,7 @@ def serve(
     ] = None,
     precision: LevelOption = 0.95,
     checklist: ChecklistOption = None,
+    geo: GeoOption = None,
     engine: EngineOption = "torch",
 ) -> None:
     """Identify and review specimens in a web page, and answer over HTTP.
@@ -36,7 +37,8 @@ def serve(
 
     genera = read_checklist(checklist) if checklist else None
     question = Question(precision=precision, checklist=genera)
-    with open_server(model, workspace, Address(host, port, token), question, engine) as server:
+    address = Address(host, port, token)
+    with open_server(model, workspace, address, question, engine, geo) as server:
         say(f"Photos and decisions are kept in {workspace}")
         if not server.is_local:
             say("Anyone with the link can read and change them, and the traffic is not encrypted.")

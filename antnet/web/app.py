@@ -18,7 +18,7 @@ from antnet.identify.identifier import Question
 from antnet.web.backlog import Backlog
 from antnet.web.identify_api import identify_api
 from antnet.web.limits import MOST_REQUEST_BYTES, MOST_REQUEST_FILES, TOO_MANY_BYTES
-from antnet.web.review_api import photos_api, specimens_api
+from antnet.web.review_api import photos_api, places_api, specimens_api
 from antnet.web.scorer import ModelError, Scorer
 from antnet.web.workspace import ConflictError, MissingError, Workspace
 
@@ -58,6 +58,7 @@ def make_app(
     )
     app.include_router(identify_api(scorer, question, is_synthetic))
     app.include_router(specimens_api(workspace, scorer, backlog))
+    app.include_router(places_api(workspace))
     app.include_router(photos_api(workspace, scorer))
     app.frontend("/", directory=PAGE, fallback=None)
     for kind in (

@@ -1,4 +1,4 @@
-"""Answers for the workspace's specimens that lack one: new, regrouped, or of another model."""
+"""Answers for the workspace's specimens that lack one: new, changed, or of another model."""
 
 from functools import partial
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from antnet.console import say
 from antnet.identify.identifier import Question
 from antnet.photos.photo import Photo
+from antnet.web.places import at_place
 from antnet.web.scorer import Scorer, Unread
 from antnet.web.specimens import Specimen
 from antnet.web.workspace import Workspace
@@ -40,6 +41,9 @@ class Backlog:
     def _unread(self, specimen: Specimen) -> list[Unread]:
         read = self._workspace.pictures.read
         return [
-            (Photo(Path(photo.name), specimen.code, photo.view), partial(read, photo.file))
+            (
+                at_place(Photo(Path(photo.name), specimen.code, photo.view), specimen.place),
+                partial(read, photo.file),
+            )
             for photo in specimen.photos
         ]

@@ -16,6 +16,7 @@ from antnet.photos.names import read_name
 from antnet.photos.photo import Photo, by_specimen
 from antnet.photos.table import TABLE_NAME, read_photo_table
 from antnet.web.limits import LONGEST_NAME, MOST_REQUEST_FILES
+from antnet.web.places import Place
 
 type Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME)]
 type View = Annotated[str, Field(pattern=r"^[\w-]{0,40}$", description="Empty if unknown.")]
@@ -31,6 +32,7 @@ class Group(BaseModel):
 
     specimen: Name
     photos: list[NamedPhoto] = Field(min_length=1, max_length=MOST_REQUEST_FILES)
+    place: Place | None = None
 
 
 class LeftOut(BaseModel):
@@ -61,18 +63,18 @@ def code_in(name: str) -> str:
 
 
 def group_names(names: Sequence[str], rows: Sequence[Photo] = ()) -> dict[int, Photo]:
-    """The photo for each name that is not of a label, by its place in `names`.
+    """The photo for each name that is not of a label, by its position in `names`.
 
     `rows` are those of a table, one for each name.
     """
-    places: dict[Path, int] = {}
+    positions: dict[Path, int] = {}
     repeats = Counter[Path]()
     listed = []
-    for place, name in enumerate(names):
+    for at, name in enumerate(names):
         if len(name) > LONGEST_NAME:
             raise AntnetError(f"A file's name may have {LONGEST_NAME:,} characters at most.")
         path = first = _path(name)
-        while path in places:
+        while path in positions:
             if read_name(path)[1]:
                 raise AntnetError(
                     f"Two files are named {name}, so their specimens cannot be told apart; "
@@ -80,10 +82,10 @@ def group_names(names: Sequence[str], rows: Sequence[Photo] = ()) -> dict[int, P
                 )
             repeats[first] += 1
             path = first.parent / str(repeats[first] + 1) / first.name
-        places[path] = place
-        listed.append(replace(rows[place], path=path) if rows else Photo(path, ""))
+        positions[path] = at
+        listed.append(replace(rows[at], path=path) if rows else Photo(path, ""))
     return {
-        places[photo.path]: replace(photo, path=Path(names[places[photo.path]]))
+        positions[photo.path]: replace(photo, path=Path(names[positions[photo.path]]))
         for photo in group_photos(listed, _ROOT / TABLE_NAME)
     }
 
@@ -111,15 +113,19 @@ def group_drop(names: Sequence[str], tables: dict[str, str]) -> Grouping:
         for path in sorted(absent)
     ]
     photos = group_names([name for name, _ in kept], [replace(row, group="") for _, row in kept])
-    name_of = {photo.path: kept[place][0] for place, photo in photos.items()}
+    name_of = {photo.path: kept[at][0] for at, photo in photos.items()}
     left_out += [
         LeftOut(name=name, reason="a photo of a label")
-        for place, (name, _) in enumerate(kept)
-        if place not in photos
+        for at, (name, _) in enumerate(kept)
+        if at not in photos
     ]
     specimens = by_specimen(photos.values())
     groups = [
-        Group(specimen=code, photos=[NamedPhoto(name=name_of[p.path], view=p.view) for p in shots])
+        Group(
+            specimen=code,
+            photos=[NamedPhoto(name=name_of[p.path], view=p.view) for p in shots],
+            place=Place.of(shots),
+        )
         for code, shots in specimens.items()
     ]
     kept_apart = [code for code, shots in specimens.items() if shots[0].group]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Annotated
 
-from fastapi import APIRouter, File, Query, Response, UploadFile
+from fastapi import APIRouter, File, Form, Query, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from antnet import __version__
@@ -14,8 +14,11 @@ from antnet.photos.decode import MOST_PIXELS
 from antnet.photos.photo import USUAL_VIEWS, in_usual_order
 from antnet.web.grouping import group_names
 from antnet.web.limits import MOST_DROPPED_FILES, MOST_REQUEST_BYTES, MOST_REQUEST_FILES
+from antnet.web.places import at_place, typed_place
 from antnet.web.scorer import Scorer, Unread
 from antnet.web.workspace import MissingError
+
+Degrees = Annotated[str, Form(description="Decimal degrees, for all of the specimens.")]
 
 
 class Jpeg(Response):
@@ -36,6 +39,7 @@ class About(BaseModel):
     views: list[str] = Field(description="Those that the model was trained on.")
     all_views: list[str] = Field(description="Those that a photo may be given on the page.")
     is_synthetic: bool
+    uses_places: bool = Field(description="Whether the server has a GEO.")
     precision: float
     checklist: list[str] | None
     flags: dict[str, str] = Field(description="Each flag of a record, in words.")
@@ -48,6 +52,8 @@ def identify_api(scorer: Scorer, question: Question, is_synthetic: bool) -> APIR
     @api.post("/identify")
     async def identify(
         photos: Annotated[list[UploadFile], File(description="Names give specimens and views.")],
+        latitude: Degrees = "",
+        longitude: Degrees = "",
         top: Annotated[int, Query(ge=1, description="How many genera to list.")] = question.top,
         precision: Annotated[
             float, Query(description="How often an answer must be right.")
@@ -55,9 +61,12 @@ def identify_api(scorer: Scorer, question: Question, is_synthetic: bool) -> APIR
     ) -> list[Record]:
         """A record for each specimen, as from `antnet identify --format json`."""
         asked = replace(question, top=top, precision=precision)
+        if (place := typed_place(latitude, longitude)) and not identifier.prior:
+            raise AntnetError("This server cannot use a place; leave it out, or serve with --geo.")
         specimens: dict[str, list[Unread]] = {}
-        for place, photo in group_names([file.filename or "" for file in photos]).items():
-            specimens.setdefault(photo.specimen, []).append((photo, photos[place].file.read))
+        for number, photo in group_names([file.filename or "" for file in photos]).items():
+            unread = at_place(photo, place), photos[number].file.read
+            specimens.setdefault(photo.specimen, []).append(unread)
         if not specimens:
             raise AntnetError("Those are photos of labels; give photos of the specimens.")
         return await scorer.identify(specimens.values(), asked)
@@ -71,6 +80,7 @@ def identify_api(scorer: Scorer, question: Question, is_synthetic: bool) -> APIR
             views=identifier.views,
             all_views=in_usual_order([*USUAL_VIEWS, *identifier.views]),
             is_synthetic=is_synthetic,
+            uses_places=identifier.prior is not None,
             precision=question.precision,
             checklist=None if question.checklist is None else [*question.checklist],
             flags={str(flag): words for flag, words in FLAG_WORDS.items()},

@@ -1,5 +1,6 @@
 """The part of the API that the page reviews with. All of it works on the workspace."""
 
+import asyncio
 from functools import partial
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from antnet.web.grouping import Group, Grouping, LeftOut, Name, View, group_drop
 from antnet.web.heat import HeatMaps
 from antnet.web.identify_api import Jpeg
 from antnet.web.limits import MOST_DROPPED_FILES
+from antnet.web.places import places_in_table, typed_place
 from antnet.web.scorer import Scorer
 from antnet.web.specimens import KeptPhoto, Specimen
 from antnet.web.tables import results_table, reviewed_archive
@@ -21,6 +23,7 @@ from antnet.web.workspace import Changes, MissingError, Workspace
 
 Edition = Annotated[int, Body(embed=True, description="The specimen's, as the person saw it.")]
 KeptFile = Annotated[str, Path(pattern=r"^[0-9a-f]{64}\.(jpg|png|tif)$")]
+Degrees = Annotated[float | str, Body(description="Decimal degrees.")]
 _FOREVER = {"Cache-Control": "private, max-age=31536000, immutable"}
 
 
@@ -33,6 +36,11 @@ class Added(BaseModel):
     specimen: Specimen | None = Field(description="Null if none of the photos can be read.")
     new_photos: int
     left_out: list[LeftOut]
+
+
+class Placed(BaseModel):
+    placed: int = Field(description="How many of the workspace's specimens the table places.")
+    unplaced: list[str] = Field(description="The codes of those that still have no place.")
 
 
 def specimens_api(workspace: Workspace, scorer: Scorer, backlog: Backlog) -> APIRouter:
@@ -74,7 +82,9 @@ def specimens_api(workspace: Workspace, scorer: Scorer, backlog: Backlog) -> API
                 kept.append(KeptPhoto(name=photo.name, view=photo.view, file=file))
             except BadPhotoError as error:
                 left_out.append(LeftOut(name=photo.name, reason=str(error)))
-        specimen, new_photos = workspace.add(named.specimen, kept) if kept else (None, 0)
+        specimen, new_photos = (
+            workspace.add(named.specimen, kept, named.place) if kept else (None, 0)
+        )
         return Added(specimen=specimen, new_photos=new_photos, left_out=left_out)
 
     @api.patch("/specimens/{key}", status_code=204)
@@ -112,6 +122,38 @@ def specimens_api(workspace: Workspace, scorer: Scorer, backlog: Backlog) -> API
         chunks = reviewed_archive([*workspace.specimens.values()], workspace.folder)
         headers = _saved_as("reviewed.zip")
         return StreamingResponse(chunks, media_type="application/zip", headers=headers)
+
+    return api
+
+
+def places_api(workspace: Workspace) -> APIRouter:
+    api = APIRouter(prefix="/api", tags=["Reviewing"])
+
+    @api.put("/places", status_code=204)
+    async def set_place(
+        specimens: Annotated[list[str], Body(description="Their ids.")],
+        latitude: Degrees,
+        longitude: Degrees,
+    ) -> None:
+        """One place for these specimens. Two empty strings take their places away."""
+        place = typed_place(str(latitude), str(longitude))
+        if not place and f"{latitude}{longitude}".strip():
+            raise AntnetError("0, 0 stands for no place; give the real one.")
+        workspace.place(dict.fromkeys(specimens, place))
+
+    @api.post("/places")
+    async def place_by_table(name: Annotated[Name, Body()], text: Annotated[str, Body()]) -> Placed:
+        """Places from a table with the columns specimen, latitude and longitude."""
+        by_code = await asyncio.to_thread(places_in_table, name, text)
+        specimens = workspace.specimens
+        places = {
+            key: by_code[each.code] for key, each in specimens.items() if each.code in by_code
+        }
+        if not places:
+            raise AntnetError(f"{name} places none of the specimens here; add their photos first.")
+        workspace.place(places)
+        unplaced = [each.code for each in specimens.values() if not each.place]
+        return Placed(placed=len(places), unplaced=unplaced)
 
     return api
 

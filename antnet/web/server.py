@@ -52,7 +52,12 @@ class Server:
 
 @contextmanager
 def open_server(
-    model: Path, folder: Path, address: Address, question: Question, engine: str = DEFAULT_ENGINE
+    model: Path,
+    folder: Path,
+    address: Address,
+    question: Question,
+    engine: str = DEFAULT_ENGINE,
+    geo: Path | None = None,
 ) -> Iterator[Server]:
     """What is quick to check comes before the model, which takes seconds to load."""
     if address.token is not None and not re.fullmatch(
@@ -63,7 +68,7 @@ def open_server(
     with ExitStack() as resources:
         listener = resources.enter_context(_listen(address))
         resources.enter_context(claim(folder))
-        identifier = resources.enter_context(Identifier(model, engine))
+        identifier = resources.enter_context(Identifier(model, engine, geo))
         scorer = resources.enter_context(closing(Scorer(identifier)))
         scorer.warm_up(question)
         asked = fingerprint_of([identifier.name, __version__, question.key])

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from antnet.identify.records import Record
 from antnet.web.grouping import NamedPhoto
+from antnet.web.places import Place
 
 
 def new_id() -> str:
@@ -50,6 +51,7 @@ class Specimen(BaseModel, frozen=True):
     edition: int = Field(default=0, description="Counts the changes that people have made to it.")
     code: str
     photos: list[KeptPhoto]
+    place: Place | None = None
     decision: Decision | None = None
     record: Record | None = Field(default=None, description="Null until the model has seen it.")
 
@@ -59,8 +61,13 @@ class Specimen(BaseModel, frozen=True):
         return self.decision.genus if self.decision else None
 
     def decided(self, decision: Decision | None) -> Self:
-        return self.model_copy(update={"edition": self.edition + 1, "decision": decision})
+        return self._edited(decision=decision)
+
+    def placed(self, place: Place | None) -> Self:
+        return self if place == self.place else self._edited(place=place, record=None)
 
     def regrouped(self, photos: list[KeptPhoto], code: str | None = None) -> Self:
-        changes = {"photos": photos, "code": code or self.code, "record": None}
+        return self._edited(photos=photos, code=code or self.code, record=None)
+
+    def _edited(self, **changes: object) -> Self:
         return self.model_copy(update={"edition": self.edition + 1, **changes})

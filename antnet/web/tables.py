@@ -15,7 +15,7 @@ from antnet.web.specimens import Specimen
 BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"  # Excel needs it to read UTF-8
 REVIEWED_HEADER = BYTE_ORDER_MARK + format_row(
     [
-        *("path", "specimen", "view", "genus", "group"),
+        *("path", "specimen", "view", "genus", "group", "latitude", "longitude"),
         *("decided_by", "decision", "decided_at"),
         *("model", "model_answer", "model_genus", "model_probability", "original_name"),
     ]
@@ -23,7 +23,7 @@ REVIEWED_HEADER = BYTE_ORDER_MARK + format_row(
 RESULT_COLUMNS = (
     *("specimen", "genus", "decided_by", "decision", "decided_at"),
     *("answer_rank", "answer_name", "genus_1", "probability_1", "novelty", "flags", "model"),
-    "photos",
+    *("latitude", "longitude", "genus_without_place", "probability_without_place", "photos"),
 )
 
 
@@ -34,10 +34,13 @@ def reviewed_rows(specimen: Specimen) -> str:
         return ""
     # As in a folder, specimens whose files have one code stay on one side of a split.
     group = f"{decision.genus} {code_in(specimen.photos[0].name)}"
+    place = specimen.place
+    coordinates = (place.latitude, place.longitude) if place else (None, None)
     return "".join(
         format_row(
             [
                 *(f"{FOLDER}/{photo.file}", specimen.code, photo.view, decision.genus, group),
+                *coordinates,
                 *("person", decision.kind, decision.at),
                 *(decision.model, decision.model_answer, decision.model_genus),
                 *(decision.model_probability, photo.name),
@@ -56,6 +59,8 @@ def results_table(specimens: Iterable[Specimen]) -> str:
 def _result(specimen: Specimen) -> dict[str, object]:
     names = "; ".join(photo.name for photo in specimen.photos)
     row: dict[str, object] = {"specimen": specimen.code, "photos": names}
+    if specimen.place:
+        row |= specimen.place.model_dump()
     if record := specimen.record:
         row |= {
             "answer_rank": record.answer.rank,
@@ -66,6 +71,9 @@ def _result(specimen: Specimen) -> dict[str, object]:
         }
         for likeliest in record.candidates[:1]:
             row |= {"genus_1": likeliest.genus, "probability_1": round(likeliest.probability, 6)}
+        for alone in (record.candidates_without_place or [])[:1]:
+            row["genus_without_place"] = alone.genus
+            row["probability_without_place"] = round(alone.probability, 6)
         if record.answer.rank == "genus":
             row |= {"genus": record.answer.name, "decided_by": "model"}
     if decision := specimen.decision:

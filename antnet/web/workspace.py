@@ -5,6 +5,7 @@ All of it runs on the event loop and never waits, so two changes cannot interlea
 
 import asyncio
 import re
+from collections.abc import Mapping
 from itertools import count
 
 from pydantic import BaseModel, Field
@@ -13,6 +14,7 @@ from antnet.errors import AntnetError
 from antnet.identify.records import Record
 from antnet.photos.names import LABEL, VIEW_NAMES, tidy
 from antnet.web.pictures import Pictures
+from antnet.web.places import Place
 from antnet.web.specimens import Decision, KeptPhoto, Specimen, new_id
 from antnet.web.store import Store
 
@@ -66,10 +68,11 @@ class Workspace:
                     return specimen, photo
         raise MissingError("That photo is not in the workspace any more.")
 
-    def add(self, code: str, photos: list[KeptPhoto]) -> tuple[Specimen, int]:
+    def add(self, code: str, photos: list[KeptPhoto], place: Place | None) -> tuple[Specimen, int]:
         """The specimen, and how many of the photos are new.
 
         Only a photo that is here already shows that two specimens are one. A code does not.
+        A specimen that has a place keeps it, as a person may have corrected it.
         """
         code = _code(code)
         photos = [photo.model_copy(update={"view": _view(photo.view)}) for photo in photos]
@@ -85,20 +88,24 @@ class Workspace:
         known = next(filter(None, (holders.get(_identity(photo)) for photo in photos)), None)
         new = [photo for photo in photos if _identity(photo) not in holders]
         if known and not new:
-            return known, 0
-        if known and not known.genus:
+            specimen = known
+        elif known and not known.genus:
             specimen = known.regrouped([*known.photos, *new])
         else:
-            specimen = Specimen(code=self._free(code), photos=new)
-        self._save(specimen)
+            specimen = Specimen(
+                code=self._free(code), photos=new, place=known.place if known else None
+            )
+        specimen = specimen.placed(specimen.place or place)
+        if specimen is not known:
+            self._save(specimen)
         return specimen, len(new)
 
     def answer(self, asked: list[Specimen], records: list[Record]) -> None:
-        """Keep the records of those specimens that nobody has regrouped meanwhile."""
+        """Keep the records of those specimens that nobody has regrouped or placed meanwhile."""
         answered = []
         for then, record in zip(asked, records, strict=True):
             now = self.specimens.get(then.id)
-            if now and (now.code, now.photos) == (then.code, then.photos):
+            if now and (now.code, now.photos, now.place) == (then.code, then.photos, then.place):
                 answered.append(now.model_copy(update={"record": record}))
         self._save(*answered)
 
@@ -114,6 +121,11 @@ class Workspace:
     def undo(self, key: str, edition: int) -> Specimen:
         self._save(self._as_seen(key, edition).decided(None))
         return self.specimens[key]
+
+    def place(self, places: Mapping[str, Place | None]) -> None:
+        """Give each of these specimens its place, or none. Decisions stay."""
+        placed = (self.specimen(key).placed(place) for key, place in places.items())
+        self._save(*(each for each in placed if each is not self.specimens[each.id]))
 
     def rename(self, key: str, code: str) -> None:
         """To the code of another specimen, it joins that one."""
@@ -139,9 +151,11 @@ class Workspace:
             self.pictures.remove(file)
 
     def _move(self, source: Specimen, photos: list[KeptPhoto], code: str) -> None:
-        target = self._named(code) or Specimen(code=code, photos=[])
+        target = self._named(code) or Specimen(code=code, photos=[], place=source.place)
         if target.id != source.id:
             _require_undecided(target)
+            if len(photos) == len(source.photos):  # the two are one specimen
+                target = target.placed(target.place or source.place)
             self._save(_without(source, photos), target.regrouped([*target.photos, *photos]))
 
     def _save(self, *specimens: Specimen) -> None:

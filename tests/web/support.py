@@ -1,8 +1,12 @@
+import csv
+import io
 import json
 from contextlib import contextmanager
 from queue import Queue
 from threading import Thread
+from unittest.mock import ANY
 
+import pytest
 import requests
 
 from antnet.identify.identifier import Question
@@ -10,16 +14,18 @@ from antnet.web.server import Address, open_server
 from tests.support import wait_for
 
 VIEWS = ("head", "profile", "dorsal")
+PATIENCE = 300  # seconds: only a hang takes so long, however busy the machine
 
 
 class Client(requests.Session):
     def __init__(self, link, workspace=None):
         super().__init__()
         self.trust_env = False
+        self.headers["Connection"] = "close"  # or the server may close an idle one as it is reused
         self.link, self.root, self.workspace = link, link.partition("?")[0], workspace
 
     def request(self, method, url, status=200, **options):
-        reply = super().request(method, self.root + url, timeout=60, **options)
+        reply = super().request(method, self.root + url, timeout=PATIENCE, **options)
         assert status in {None, reply.status_code}, reply.text
         return reply
 
@@ -27,10 +33,12 @@ class Client(requests.Session):
         parts = [("photos", each) for each in files]
         return self.post("api/identify", files=parts, **options).json()
 
-    def drop(self, files):
+    def drop(self, files, tables=None):
         """What the page does with (name, content) pairs."""
         files = dict(files)
-        groups = self.post("api/groups", json={"names": [*files]}).json()["groups"]
+        groups = self.post("api/groups", json={"names": [*files], "tables": tables or {}}).json()[
+            "groups"
+        ]
         return [
             self.post(
                 "api/specimens",
@@ -46,8 +54,12 @@ class Client(requests.Session):
         def listed():
             return self.get("api/specimens").json()["specimens"]
 
-        wait_for(lambda: all(specimen["record"] for specimen in listed()))
+        wait_for(lambda: all(specimen["record"] for specimen in listed()), PATIENCE)
         return {specimen["code"]: specimen for specimen in listed()}
+
+    def place(self, specimens, place, status=204):
+        ids = [specimen["id"] for specimen in specimens]
+        self.put("api/places", json={"specimens": ids, **place}, status=status)
 
     def decide(self, specimen, genus=None, **options):
         body = {"edition": specimen["edition"], "genus": genus}
@@ -55,13 +67,13 @@ class Client(requests.Session):
 
 
 @contextmanager
-def serving(model, workspace, question=None, **address):
+def serving(model, workspace, question=None, geo=None, **address):
     """A real server, in a thread of its own."""
-    opened = Queue()
+    opened, question = Queue(), question or Question()
 
     def run():
         try:
-            with open_server(model, workspace, Address(**address), question or Question()) as it:
+            with open_server(model, workspace, Address(**address), question, geo=geo) as it:
                 opened.put(it)
                 it.run()
         except Exception as error:
@@ -91,6 +103,22 @@ def photos_of(sample, number, code=None, views=VIEWS):
         )
         for view in views
     ]
+
+
+def nearly(value):
+    """A photo's scores vary in their last digits with the batch that it is in."""
+    match value:
+        case {"similarity": similarity} if similarity > 0.999:  # itself, so all of its views tie
+            return value | {"view": ANY, "photo": ANY, "similarity": nearly(similarity)}
+        case dict():
+            return {key: nearly(each) for key, each in value.items()}
+        case list():
+            return [nearly(each) for each in value]
+    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+
+
+def rows_of(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
 
 
 def write_files(folder, files):

@@ -14,17 +14,7 @@ from antnet import Identifier
 from antnet.identify.identifier import Question
 from antnet.web.limits import MOST_REQUEST_BYTES, MOST_REQUEST_FILES
 from tests.support import antnet
-from tests.web.support import Client, photos_of, serving, write_files
-
-
-def nearly(value):
-    """A photo's scores vary in their last digits with the batch that it is in."""
-    match value:
-        case dict():
-            return {key: nearly(each) for key, each in value.items()}
-        case list():
-            return [nearly(each) for each in value]
-    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
+from tests.web.support import PATIENCE, Client, nearly, photos_of, serving, write_files
 
 
 def test_the_reply_is_the_json_of_the_command(api, model, sample, tmp_path):
@@ -115,7 +105,7 @@ def test_a_bad_request_is_told_its_cause(api, options, status, cause):
 
 
 def test_too_many_bytes_are_refused_before_they_are_sent(api):
-    connection = HTTPConnection(urlsplit(api.root).netloc, timeout=60)
+    connection = HTTPConnection(urlsplit(api.root).netloc, timeout=PATIENCE)
     connection.request("POST", "/api/identify", headers={"Content-Length": MOST_REQUEST_BYTES + 1})
     reply = connection.getresponse()
     assert reply.status == 413

@@ -58,7 +58,7 @@ def run(scorer, requests):
 
 
 def test_requests_share_batches(scorer, passes, head, monkeypatch):
-    monkeypatch.setattr("antnet.web.scorer.LONGEST_WAIT", 60)
+    monkeypatch.setattr("antnet.web.scorer.LONGEST_WAIT", None)
     codes = [f"S{number}" for number in range(40)]
     replies = run(scorer, lambda: asyncio.gather(*(ask(scorer, head, code) for code in codes)))
     assert [record.specimen for [record] in replies] == codes
@@ -75,7 +75,15 @@ def test_a_failed_batch_and_an_abandoned_request_do_not_stop_the_rest(scorer, he
             with pytest.raises(ModelError, match="weights are gone"):
                 await ask(scorer, head)
         abandoned = asyncio.create_task(ask(scorer, head))
-        asyncio.get_running_loop().call_later(0.005, abandoned.cancel)
+        loop, answer = asyncio.get_running_loop(), scorer.identifier.answer
+
+        def abandon_meanwhile(*arguments):
+            loop.call_soon_threadsafe(abandoned.cancel)
+            return answer(*arguments)
+
+        monkeypatch.setattr(scorer.identifier, "answer", abandon_meanwhile)
+        await asyncio.wait([abandoned])
+        assert abandoned.cancelled()
         return await ask(scorer, head)
 
     [record] = run(scorer, requests)

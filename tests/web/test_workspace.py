@@ -1,4 +1,3 @@
-import csv
 import io
 import shutil
 import zipfile
@@ -10,11 +9,7 @@ from antnet import AntnetError
 from antnet.files.atomic import read_json, write_json
 from antnet.identify.identifier import Question
 from antnet.photos.find import find_labelled_photos
-from tests.web.support import photos_of, serving
-
-
-def rows_of(content):
-    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+from tests.web.support import photos_of, rows_of, serving
 
 
 def likeliest(specimen):

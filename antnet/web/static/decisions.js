@@ -3,16 +3,17 @@
 import { request } from "./api.js";
 import { complain } from "./dom.js";
 import { chooseGenus } from "./genus.js";
+import { editPlace } from "./place.js";
 import { change, current, queue, state, sync } from "./state.js";
 
 /** This window's decisions, the latest last: the specimen after each, and its decision before. */
 export const made = [];
 
 let turns = Promise.resolve();
-let isCorrecting = false;
+let isAsking = false;
 
 function inTurn(action) {
-  if (isCorrecting) return; // the letters of a genus, typed before its dialog is up, decide nothing
+  if (isAsking) return; // what is typed for a dialog, before it is up, decides nothing
   turns = turns.then(action).catch((error) => {
     complain(error);
     return sync();
@@ -34,9 +35,10 @@ async function decide(specimen, genus) {
   change({ selected: next?.id ?? null });
 }
 
-export const chooseCandidate = (place) =>
+/** `list` is the record's field that holds the candidate. */
+export const chooseCandidate = (at, list = "candidates") =>
   inTurn(() => {
-    const candidate = current()?.record?.candidates[place];
+    const candidate = current()?.record?.[list]?.[at];
     return candidate && decide(current(), candidate.genus);
   });
 
@@ -47,15 +49,19 @@ export const skip = () =>
     return current()?.record && decide(current(), null);
   });
 
-export function correct() {
+/** Show a dialog about the specimen in hand, and pass on what it gives. */
+function inDialog(open, then) {
   inTurn(async () => {
     const specimen = current();
-    const genus = await (specimen?.record && chooseGenus(specimen));
-    isCorrecting = false;
-    return genus && decide(specimen, genus);
+    const outcome = await (specimen && open(specimen));
+    isAsking = false;
+    return outcome && then?.(specimen, outcome);
   });
-  isCorrecting = true;
+  isAsking = true;
 }
+
+export const correct = () => inDialog((specimen) => specimen.record && chooseGenus(specimen), decide);
+export const givePlace = () => inDialog((specimen) => state.model.uses_places && editPlace([specimen]));
 
 export const undo = () =>
   inTurn(async () => {

@@ -2,8 +2,10 @@
 
 import { request, thumbnail } from "./api.js";
 import { $, arrange, ask, complain, fill, make, offer } from "./dom.js";
+import { editPlace, isSamePlace } from "./place.js";
+import { hideReport } from "./report.js";
 import { change, everything, inUsualOrder, matching, state, sync } from "./state.js";
-import { counted, number, status, viewName } from "./words.js";
+import { counted, number, placeInWords, status, viewName } from "./words.js";
 
 const CARDS_AT_A_TIME = 60;
 const PHOTO_TYPE = "application/x-antnet-photo";
@@ -23,8 +25,9 @@ export function setUpGrouping() {
     change();
   };
   $("#clear").onclick = () => remove(unreviewed());
+  $("#place-all").onclick = () => editPlace(matching());
   $("#start").onclick = () => {
-    $("#report").hidden = true;
+    hideReport();
     change({ stage: "open", selected: null });
   };
 }
@@ -35,8 +38,8 @@ export function renderGrouping() {
   // By code, as a photo that is split off then lands beside its old specimen.
   const byCode = new Intl.Collator("en", { numeric: true });
   const specimens = matching().sort((one, other) => byCode.compare(one.code, other.code));
-  const place = specimens.findIndex(({ id }) => id === sought);
-  most = Math.max(most, place + 1);
+  const at = specimens.findIndex(({ id }) => id === sought);
+  most = Math.max(most, at + 1);
   const focus = document.activeElement.id;
   // A card outlives a new answer, which may arrive while someone types in it.
   cards = new Map(
@@ -49,16 +52,17 @@ export function renderGrouping() {
   );
   arrange($("#cards"), [...cards.values()]);
   if (focus) document.getElementById(focus)?.focus({ preventScroll: true });
-  if (place >= 0) $("#cards").children[place].querySelector("input").focus();
+  if (at >= 0) $("#cards").children[at].querySelector("input").focus();
   sought = null;
 
   const [hidden, removable] = [specimens.length - cards.size, unreviewed().length];
   fill($("#more"), `Show more (${number(hidden)})`).hidden = !hidden;
+  fill($("#place-all"), `One place for all ${number(specimens.length)}`).hidden = specimens.length < 2;
   fill($("#clear"), `Remove the ${number(removable)} not reviewed`).hidden = !removable;
 }
 
 function card(specimen) {
-  const { id, code, photos, decision } = specimen;
+  const { id, code, photos, place, decision } = specimen;
   const lock = decision?.genus && { disabled: true, title: "Take back the decision first" };
   const element = make(
     "section.card",
@@ -79,6 +83,11 @@ function card(specimen) {
         { ariaLabel: "Remove the specimen", onclick: () => remove([specimen]), ...lock },
         "✕",
       ),
+    ),
+    make(
+      "button.quiet.place.needs-geo",
+      { id: `place-${id}`, onclick: () => editPlace([specimen]) },
+      placeInWords(place),
     ),
     make("div.tiles", {}, inUsualOrder(specimen).map((at) => tile(specimen, photos[at], lock))),
   );
@@ -137,15 +146,19 @@ function revert() {
   change();
 }
 
-async function rename({ id, code: old }, written) {
+async function rename({ id, code: old, place }, written) {
   const code = written.normalize().trim().replace(/\s+/g, " ");
-  const isJoin = everything().some((other) => other.code === code && other.id !== id);
+  const joined = everything().find((other) => other.code === code && other.id !== id);
+  const losesPlace = place && joined?.place && !isSamePlace(place, joined.place);
   const question = {
     title: `Join ${old} to ${code}?`,
-    text: "Their photos will be those of one specimen.",
+    text: [
+      "Their photos will be those of one specimen.",
+      losesPlace && ` Their places differ, and it will have ${placeInWords(joined.place)}.`,
+    ],
     verb: "Join",
   };
-  if (!code || code === old || (isJoin && !(await ask(question)))) return revert();
+  if (!code || code === old || (joined && !(await ask(question)))) return revert();
   sought = id;
   await edit("PATCH", `specimens/${id}`, { code });
 }

@@ -21,6 +21,7 @@ function render() {
   for (const tab of $$("nav a")) tab.ariaCurrent = tab.hash === `#${view}` ? "page" : null;
   for (const text of $$(".about")) fill(text, aboutModel());
   for (const text of $$(".limits")) fill(text, aboutLimits());
+  document.body.classList.toggle("has-geo", state.model.uses_places);
   $("#synthetic").hidden = !state.model.is_synthetic;
   renderProgress();
   renderFilters();

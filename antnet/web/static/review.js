@@ -1,7 +1,7 @@
 // The review: the queue, the specimen in hand, and the keys.
 
 import { picture, thumbnail } from "./api.js";
-import { chooseCandidate, correct, made, skip, step, undo } from "./decisions.js";
+import { chooseCandidate, correct, givePlace, made, skip, step, undo } from "./decisions.js";
 import { $, arrange, fill, make, offer } from "./dom.js";
 import { showGroupingOf } from "./grouping.js";
 import { hideHeat, specimenParts, toggleHeat } from "./specimen.js";
@@ -16,6 +16,7 @@ const KEYS = {
   c: correct,
   s: skip,
   u: undo,
+  p: givePlace,
   h: toggleHeat,
   g: () => current() && showGroupingOf(current()),
 };

@@ -1,16 +1,16 @@
 // One specimen under review: its photos, the answer, the candidates and the references.
 
 import { picture, request } from "./api.js";
-import { chooseCandidate, takeBack } from "./decisions.js";
+import { chooseCandidate, givePlace, takeBack } from "./decisions.js";
 import { $, $$, complain, make } from "./dom.js";
 import { showGroupingOf } from "./grouping.js";
 import { current, inUsualOrder, state } from "./state.js";
-import { answerInWords, capitalised, italic, percent, viewName } from "./words.js";
+import { answerInWords, capitalised, italic, percent, placeEffectInWords, placeInWords, viewName } from "./words.js";
 
 let heat = null; // while the maps are on: an AbortController
 
 export function specimenParts(specimen) {
-  const { code, record } = specimen;
+  const { code, place, record } = specimen;
   const isScored = record?.candidates.length > 0;
   return [
     make(
@@ -18,6 +18,7 @@ export function specimenParts(specimen) {
       {},
       make("h2", {}, code),
       make("p.soft", { id: "heat-key", hidden: true }),
+      make("button.needs-geo", { id: "place", onclick: givePlace }, placeInWords(place), make("kbd", {}, "P")),
       isScored &&
         make(
           "button",
@@ -28,11 +29,11 @@ export function specimenParts(specimen) {
       make("button", { onclick: () => showGroupingOf(specimen) }, "Regroup", make("kbd", {}, "G")),
     ),
     specimen.decision && decisionPanel(specimen),
-    answerPanel(record),
+    answerPanel(specimen),
     make(
       "div.exhibits",
       {},
-      make("div.photos", {}, inUsualOrder(specimen).map((place) => figure(specimen, place))),
+      make("div.photos", {}, inUsualOrder(specimen).map((at) => figure(specimen, at))),
       isScored && make("div.evidence", {}, candidates(record), references(record)),
     ),
   ];
@@ -50,7 +51,9 @@ function decisionPanel(specimen) {
   );
 }
 
-function answerPanel(record) {
+function answerPanel(specimen) {
+  const { record } = specimen;
+  const placeEffect = placeEffectInWords(specimen);
   const [heading, sentence] = record
     ? answerInWords(record)
     : ["Identifying…", "The answer will appear here."];
@@ -59,15 +62,16 @@ function answerPanel(record) {
     `div.answer.${record?.answer.rank ?? "waiting"}`,
     {},
     make("h3", {}, heading),
-    make("p", {}, sentence),
+    make("p", {}, sentence, placeEffect && [" ", placeEffect]),
     flags.map((words) => make("p.flag", {}, `${words}.`)),
   );
 }
 
-function figure({ photos, record }, place) {
-  const photo = photos[place];
-  const { candidate, error } = record?.photos[place] ?? {};
-  const isOdd = candidate && candidate.genus !== record.candidates[0].genus;
+function figure({ photos, record }, at) {
+  const photo = photos[at];
+  const { candidate, error } = record?.photos[at] ?? {};
+  const byPhotos = record?.candidates_without_place ?? record?.candidates;
+  const isOdd = candidate && candidate.genus !== byPhotos[0].genus;
   const isKnownView = !photo.view || state.model.views.includes(photo.view);
   const image = make("img", { src: picture(photo), alt: viewName(photo.view) });
   const frame = make("button.frame", { title: photo.name, onclick: () => zoom(image) }, image);
@@ -98,17 +102,25 @@ function zoom({ src }) {
 }
 
 function candidates(record) {
-  const rows = record.candidates.map(({ genus, probability }, place) =>
+  if (!record.candidates_without_place) return candidateList("Candidates", record, "candidates");
+  return [
+    candidateList("Candidates at this place", record, "candidates"),
+    candidateList("By the photos alone", record, "candidates_without_place"),
+  ];
+}
+
+function candidateList(title, record, list) {
+  const rows = record[list].map(({ genus, probability }, at) =>
     make(
       "button.candidate",
-      { title: `Decide on ${genus}`, onclick: () => chooseCandidate(place) },
-      make("kbd", {}, `${place + 1}`),
+      { title: `Decide on ${genus}`, onclick: () => chooseCandidate(at, list) },
+      list === "candidates" && make("kbd", {}, `${at + 1}`),
       italic(genus),
       make("progress", { value: probability, ariaHidden: true }),
       make("span", {}, percent(probability)),
     ),
   );
-  return make("section", {}, make("h3", {}, "Candidates"), rows);
+  return make("section", {}, make("h3", {}, title), rows);
 }
 
 function references({ nearest, model }) {
@@ -120,7 +132,7 @@ function references({ nearest, model }) {
         src: `api/references/${photo}?${new URLSearchParams({ model })}`,
         alt: `${genus}, ${view ?? "unknown view"}`,
       }),
-      make("figcaption", {}, italic(genus), make("small", { title: specimen }, specimen)),
+      make("figcaption", { title: `${genus}, ${specimen}` }, italic(genus), make("small", {}, specimen)),
     ),
   );
   return (

@@ -76,18 +76,21 @@ export function matching() {
   });
 }
 
-/** Least certain first: no answer, then a subfamily, then a genus, each by its probability. */
+/** Least certain first: no answer, then a subfamily, then a genus; in each, the flagged first. */
 export function queue() {
-  const certainty = ({ record }) =>
-    record ? 2 * RANKS.indexOf(record.answer.rank) + (record.candidates[0]?.probability ?? 0) : 9;
+  const certainty = ({ record }) => {
+    if (!record) return 4 * RANKS.length;
+    const { answer, flags, candidates: [likeliest] } = record;
+    return 4 * RANKS.indexOf(answer.rank) + (likeliest ? 2 * !flags.length + likeliest.probability : 0);
+  };
   return matching()
     .filter((specimen) => state.stage === "all" || stageOf(specimen) === state.stage)
     .sort((one, other) => certainty(one) - certainty(other));
 }
 
-/** The places of a specimen's photos, by view. Views that the model lacks come last. */
+/** The positions of a specimen's photos, by view. Views that the model lacks come last. */
 export function inUsualOrder({ photos }) {
   const views = [...state.model.all_views, ...photos.map(({ view }) => view)];
-  const rank = (place) => views.indexOf(photos[place].view);
+  const rank = (at) => views.indexOf(photos[at].view);
   return [...photos.keys()].sort((one, other) => rank(one) - rank(other));
 }

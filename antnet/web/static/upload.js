@@ -1,12 +1,15 @@
 // Dropped or chosen files to specimens in the workspace, and a report of what became of them.
 
 import { request } from "./api.js";
-import { $, $$, complain, fill, make } from "./dom.js";
+import { $$, complain, make } from "./dom.js";
+import { isSamePlace } from "./place.js";
+import { folded, hideReport, report } from "./report.js";
 import { change, state, sync } from "./state.js";
 import { counted, number } from "./words.js";
 
 const UPLOADS_AT_ONCE = 3;
-const MOST_LISTED = 200;
+const PHOTO_TABLE = /^([^/]+\/)?photos\.csv$/i; // in a dropped folder, or beside dropped photos
+const TABLE = /^[^/]+\.(csv|tsv|tab|txt)$/i;
 
 let uploads = Promise.resolve();
 
@@ -24,13 +27,15 @@ async function upload(named) {
   if (named.length > most) {
     throw new Error(`That is more than ${number(most)} files; add fewer at a time.`);
   }
+  if (named.length === 1 && TABLE.test(named[0][0])) return addPlaces(...named[0]);
   const files = withDistinctNames(named);
   const tables = {};
   for (const [name, file] of files) {
-    if (/^[^/]+\/photos\.csv$/.test(name)) tables[name] = await readText(name, file);
+    if (PHOTO_TABLE.test(name)) tables[name] = await readText(name, file);
   }
   const grouping = await request("POST", "groups", { names: [...files.keys()], tables });
-  const outcome = { ids: [], known: 0, leftOut: grouping.left_out, apart: grouping.kept_apart };
+  const { left_out: leftOut, kept_apart: apart } = grouping;
+  const outcome = { ids: [], known: 0, leftOut, apart, elsewhere: [] };
   const progress = { done: 0, total: grouping.groups.length };
   change({ uploading: progress });
   // Several specimens have their grouping checked first. One goes straight to its answer.
@@ -45,8 +50,20 @@ async function upload(named) {
   };
   await Promise.all(Array.from({ length: UPLOADS_AT_ONCE }, sender));
   await sync();
-  report(outcome);
+  reportAdded(outcome);
   if (progress.total === 1 && outcome.ids.length) show("review", outcome.ids[0]);
+}
+
+async function addPlaces(name, file) {
+  if (!state.model.uses_places) {
+    throw new Error("A table alone gives places, which need antnet serve --geo. Add photos instead.");
+  }
+  const { placed, unplaced } = await request("POST", "places", { name, text: await readText(name, file) });
+  await sync();
+  report(
+    make("b", {}, `${name} places ${counted(placed, "specimen")}.`),
+    folded(`${counted(unplaced.length, "specimen has", "specimens have")} no place`, unplaced),
+  );
 }
 
 /** A phone gives every photo the same name. */
@@ -83,6 +100,7 @@ async function send(group, files, outcome) {
     outcome.leftOut.push(...left_out);
     if (!specimen) return;
     outcome.ids.push(specimen.id);
+    if (group.place && !isSamePlace(group.place, specimen.place)) outcome.elsewhere.push(specimen.code);
     if (!new_photos) outcome.known += 1;
     else if (specimen.code.startsWith(`${group.specimen} (`)) outcome.apart.push(specimen.code);
   } catch (error) {
@@ -90,41 +108,27 @@ async function send(group, files, outcome) {
   }
 }
 
-function report({ ids, known, leftOut, apart }) {
-  const list = (summary, lines) =>
-    lines.length > 0 &&
-    make(
-      "details",
-      { open: !ids.length },
-      make("summary", {}, summary),
-      make(
-        "ul",
-        {},
-        lines.slice(0, MOST_LISTED).map((line) => make("li", {}, line)),
-        lines.length > MOST_LISTED && make("li", {}, `and ${number(lines.length - MOST_LISTED)} more`),
-      ),
-    );
-  const panel = $("#report");
-  fill(
-    panel,
-    make(
-      "div",
-      {},
-      make("b", {}, `Added ${counted(ids.length - known, "specimen")}.`),
-      known > 0 && ` ${counted(known, "was", "were")} here already.`,
-      list(
-        `${counted(leftOut.length, "file was", "files were")} left out`,
-        leftOut.map(({ name, reason }) => `${name}: ${reason}`),
-      ),
-      list(
-        `Kept apart, though their codes match others: ${counted(apart.length, "specimen")}. ` +
-          "To join two, give them one code under Grouping.",
-        apart,
-      ),
+function reportAdded({ ids, known, leftOut, apart, elsewhere }) {
+  if (!known && !leftOut.length && !apart.length && !elsewhere.length) return hideReport();
+  report(
+    make("b", {}, `Added ${counted(ids.length - known, "specimen")}.`),
+    known > 0 && ` ${counted(known, "was", "were")} here already.`,
+    folded(
+      `${counted(leftOut.length, "file was", "files were")} left out`,
+      leftOut.map(({ name, reason }) => `${name}: ${reason}`),
+      !ids.length,
     ),
-    make("button.quiet", { ariaLabel: "Dismiss", onclick: () => (panel.hidden = true) }, "✕"),
+    folded(
+      `Kept apart, though their codes match others: ${counted(apart.length, "specimen")}. ` +
+        "To join two, give them one code under Grouping.",
+      apart,
+    ),
+    folded(
+      `Left at their places, though the table gives others: ${counted(elsewhere.length, "specimen")}. ` +
+        "To take the table's, add it alone.",
+      elsewhere,
+    ),
   );
-  panel.hidden = !known && !leftOut.length && !apart.length;
 }
 
 function show(view, selected) {

@@ -16,10 +16,27 @@ export function percent(probability) {
   return probability < 0.01 ? "<1%" : `${Math.round(100 * probability)}%`;
 }
 
+export function placeInWords(place) {
+  if (!place) return "Add a place";
+  const degrees = (value, sides) => `${Number(Math.abs(value).toFixed(4))}° ${sides[+(value < 0)]}`;
+  return `${degrees(place.latitude, "NS")}, ${degrees(place.longitude, "EW")}`;
+}
+
+const guessInWords = ({ genus, probability }) => [italic(genus), ` (${percent(probability)})`];
+
+/** What a specimen's place did to its answer, where the candidates do not make that plain. */
+export function placeEffectInWords({ place, record }) {
+  const [likeliest] = record?.candidates ?? [];
+  if (!place || !likeliest || !state.model.uses_places) return null;
+  const [alone] = record.candidates_without_place ?? [];
+  if (!alone) return "Too little is known of the ants near this place, so it was not used.";
+  return alone.genus !== likeliest.genus && ["By the photos alone, the likeliest is ", ...guessInWords(alone), "."];
+}
+
 /** A heading and a sentence for a record. */
 export function answerInWords({ answer, candidates: [likeliest], flags }) {
   if (!likeliest) return ["No answer", "The model could use none of these photos."];
-  const guess = [italic(likeliest.genus), ` (${percent(likeliest.probability)})`];
+  const guess = guessInWords(likeliest);
   const level = `${Number((100 * state.model.precision).toFixed(1))}%`;
   switch (answer.rank) {
     case "genus":
@@ -45,10 +62,11 @@ export function answerInWords({ answer, candidates: [likeliest], flags }) {
 export function status({ decision, record }) {
   if (decision?.genus) return make("span.status.person", {}, "✓ ", italic(decision.genus));
   if (!record) return make("span.status.waiting", {}, "Identifying…");
-  const { answer, candidates: [likeliest] } = record;
+  const { answer, flags, candidates: [likeliest] } = record;
   const guess = likeliest ? [italic(likeliest.genus), "?"] : "No answer";
   const name = { genus: italic(answer.name), subfamily: answer.name, none: guess }[answer.rank];
-  return make(`span.status.${answer.rank}`, {}, name, decision && " · skipped");
+  const isOutOfRange = answer.rank === "genus" && flags.includes("out-of-range");
+  return make(`span.status.${answer.rank}`, {}, name, isOutOfRange && " · rare here", decision && " · skipped");
 }
 
 export function aboutModel() {
