@@ -58,13 +58,16 @@ def rates(model: Path, work: Path, paths: list[Path], repeats: int) -> tuple[flo
     specimens = list(batched(paths, len(VIEWS), strict=True))
     command, server = [], []
     for _ in range(repeats):
-        start_up, _ = _identify(model, specimens[0])
-        seconds, printed = _identify(model, paths)
-        command.append((len(specimens) - 1) / (seconds - start_up))
         with _serving(model, work / "workspace") as link, ThreadPoolExecutor(CLIENTS) as clients:
             began = time.perf_counter()
             records = list(clients.map(lambda photos: _ask(link, photos), specimens))
             server.append(len(specimens) / (time.perf_counter() - began))
+        # The server has read the model's files, so the command's two starts cost the same.
+        start_up, _ = _identify(model, specimens[0])
+        seconds, printed = _identify(model, paths)
+        if seconds <= start_up:
+            sys.exit("The command's start-up varies too much to measure; try on an idle machine.")
+        command.append((len(specimens) - 1) / (seconds - start_up))
         _require_the_same(records, printed)
     return median(command), median(server)
 
