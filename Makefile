@@ -43,7 +43,7 @@ TRAIN_NETS = $(TRAIN) $(call option,iterations,$(ITERATIONS))
 help:
 	@sed -n 's/^\([a-z -]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "  %-20s%s\n", $$1, $$2 }'
 	@echo "Settings: DATA= RECIPE=paper|quick RUN= ENGINE= ITERATIONS= SEED= MIN_SPECIMENS="
-	@echo "          PRECISION=bf16 LISTS= YES=1 DEPLOY= WEIGHTS= MODEL= GENERA= MAX_PER_GENUS="
+	@echo "          PRECISION=bf16 LISTS= YES=1 DEPLOY= WEIGHTS= MODEL= GENERA= MAX_PER_GENUS= TORCH_INDEX="
 
 demo: lmdb train-general train-specific train-transfer evaluate  ## every stage, on a synthetic sample or on DATA=
 
@@ -88,7 +88,7 @@ evaluate: $(READY)  ## the ensembles, and the report
 docker docker-gpu:  ## an image with antnet and real Caffe; the second with a CUDA Caffe
 	$(DOCKER) build --file docker/Dockerfile --target $(@:docker%=antnet%) --tag $(@:docker%=antnet%) \
 		$(DOCKER_OPTIONS) .
-	@mkdir -p data runs
+	@mkdir -p data runs models
 	@echo 'Try: docker run --rm $(if $(@:docker=),--gpus all )-v "$$PWD/data:/antnet/data"' \
 		'-v "$$PWD/runs:/antnet/runs" $(@:docker%=antnet%) make demo'
 
@@ -121,7 +121,7 @@ $(SAMPLE)/photos.csv: | $(READY)
 	$(BIN)/antnet sample --out $(SAMPLE)
 
 $(READY): pyproject.toml uv.lock .python-version | $(UV)
-	UV_PROJECT_ENVIRONMENT=$(VENV) $(UV) sync --frozen --all-extras
+	UV_PROJECT_ENVIRONMENT=$(VENV) tools/install.sh $(UV)
 	@touch $@
 
 .tools/bin/uv:

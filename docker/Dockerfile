@@ -1,5 +1,5 @@
-# Two targets: `antnet`, with conda-forge's CPU Caffe, and `antnet-gpu`, with Ubuntu's CUDA Caffe.
-# Both have PyPI's torch, which drives current NVIDIA cards.
+# Two targets: `antnet`, with conda-forge's CPU Caffe, and `antnet-gpu`, which adds Ubuntu's CUDA
+# Caffe, and PyPI's torch for current NVIDIA cards.
 ARG BASE=docker.io/library/debian:bookworm-slim
 ARG CUDA_CAFFE_BASE=docker.io/library/ubuntu:18.04
 
@@ -11,12 +11,14 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 # The libraries first, so that a change to antnet does not download them again.
-COPY .python-version pyproject.toml uv.lock docker/install_python.py ./
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+COPY .python-version pyproject.toml uv.lock docker/install_python.py tools/install.sh ./
 RUN python3 -m venv .tools \
     && .tools/bin/pip install --no-cache-dir uv py-rattler \
     && .tools/bin/python install_python.py "$(cat .python-version)" /opt/python \
-    && uv sync --frozen --no-install-project --no-cache --python /opt/python/bin/python \
-    && rm -rf install_python.py /opt/cache/rattler
+    && uv venv --python /opt/python/bin/python \
+    && UV_NO_CACHE=1 ./install.sh uv --no-install-project \
+    && rm -rf install.sh install_python.py /opt/cache/rattler
 
 COPY . .
 RUN UV_NO_CACHE=1 make .venv/.ready \
@@ -24,7 +26,7 @@ RUN UV_NO_CACHE=1 make .venv/.ready \
     && rm -rf /opt/cache/rattler \
     && find /antnet /opt/cache ! -type l ! -perm -o+r -exec chmod a+rX {} + \
     && chmod 1777 /opt/cache/antnet \
-    && install -d -m 1777 data runs
+    && install -d -m 1777 data runs models
 ENV HOME=/tmp MPLCONFIGDIR=/tmp/matplotlib
 ENTRYPOINT ["/antnet/docker/entrypoint.sh"]
 CMD ["make", "help"]
@@ -38,6 +40,7 @@ COPY docker/lift_caffe.sh /
 RUN /lift_caffe.sh /opt/cuda-caffe
 
 FROM antnet AS antnet-gpu
+RUN UV_NO_CACHE=1 TORCH_INDEX= tools/install.sh uv --reinstall-package torch --reinstall-package torchvision
 COPY --from=cuda-caffe /opt/cuda-caffe /opt/cuda-caffe
 ENV ANTNET_CAFFE_PYTHON=/opt/cuda-caffe/python ANTNET_ENGINE=auto \
     NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility

@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 import pytest
+from typer.main import get_command
 
+from antnet.cli import app
 from tests.support import ROOT, antnet
 
 
@@ -63,3 +65,14 @@ def test_make_paper_runs_the_stages_in_order(settings, fetches):
     expected = ["fetch"] * fetches + ["lmdb", "general", "specific", "transfer", "svm", "evaluate"]
     assert ["".join(groups) for groups in stages] == expected
     assert ("runs/paper-paper" if fetches else "runs/mine-paper") in planned
+
+
+def test_every_command_has_an_example_in_its_help():
+    def helps(command):
+        for name, each in getattr(command, "commands", {}).items():
+            yield name, each.help
+            yield from helps(each)
+
+    found = [*helps(get_command(app))]
+    assert {"fit", "paper", "map"} <= {name for name, _ in found}
+    assert not [name for name, text in found if "Example: antnet" not in text]
