@@ -62,7 +62,8 @@ class References:
         """The closest photo, and its similarity, of the `count` specimens closest to those."""
         rows, similarities = likeness.neighbours[photos].flat, likeness.similarities[photos].ravel()
         found: dict[str, tuple[int, float]] = {}
-        for at in np.argsort(-similarities, kind="stable"):
+        # A specimen that is itself a reference ties with itself, but for rounding.
+        for at in np.argsort(-similarities.clip(max=0.9999), kind="stable"):
             found.setdefault(self.specimens[rows[at]], (int(rows[at]), float(similarities[at])))
             if len(found) == count:
                 break
