@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
 
 ROOT = Path(__file__).parents[1]
@@ -62,3 +63,13 @@ def noise(path, seed=0, size=(24, 32)):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(np.random.default_rng(seed).integers(0, 256, size, np.uint8)).save(path)
     return path
+
+
+def nearly(value, tolerance=1e-4):
+    """Records to compare with. A photo's scores vary in their last digits with its batch."""
+    match value:
+        case dict():
+            return {key: nearly(each, tolerance) for key, each in value.items()}
+        case list():
+            return [nearly(each, tolerance) for each in value]
+    return pytest.approx(value, abs=tolerance) if isinstance(value, float) else value

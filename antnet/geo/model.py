@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from antnet.arrays import Flags, Floats
 from antnet.engines.torch.devices import pick_device
+from antnet.files.atomic import DamagedFileError
 from antnet.geo.data.occurrences import Records
 from antnet.geo.data.places import Places, kilometres
 from antnet.geo.data.split import TEST
@@ -33,7 +34,10 @@ class Predictor:
     def __init__(self, survey: Survey, known: Records, weights: Path | None = None) -> None:
         self.survey, self.known, self.net = survey, known, _build(survey)
         if weights:
-            self.net.load_state_dict(load_file(weights))
+            try:
+                self.net.load_state_dict(load_file(weights))
+            except RuntimeError as error:
+                raise DamagedFileError(weights, "its weights are not this model's") from error
         self.net.remember(known, Sites(known.sites, survey.summaries))
         self.device = pick_device("float32", gpu=0 if self.net.prefers_gpu else None)
         self.net.to(self.device.place)

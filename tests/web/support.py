@@ -4,9 +4,7 @@ import json
 from contextlib import contextmanager
 from queue import Queue
 from threading import Thread
-from unittest.mock import ANY
 
-import pytest
 import requests
 
 from antnet.identify.identifier import Question
@@ -103,18 +101,6 @@ def photos_of(sample, number, code=None, views=VIEWS):
         )
         for view in views
     ]
-
-
-def nearly(value):
-    """A photo's scores vary in their last digits with the batch that it is in."""
-    match value:
-        case {"similarity": similarity} if similarity > 0.999:  # itself, so all of its views tie
-            return value | {"view": ANY, "photo": ANY, "similarity": nearly(similarity)}
-        case dict():
-            return {key: nearly(each) for key, each in value.items()}
-        case list():
-            return [nearly(each) for each in value]
-    return pytest.approx(value, abs=1e-4) if isinstance(value, float) else value
 
 
 def rows_of(content):

@@ -13,8 +13,8 @@ from PIL import Image
 from antnet import Identifier
 from antnet.identify.identifier import Question
 from antnet.web.limits import MOST_REQUEST_BYTES, MOST_REQUEST_FILES
-from tests.support import antnet
-from tests.web.support import PATIENCE, Client, nearly, photos_of, serving, write_files
+from tests.support import antnet, nearly
+from tests.web.support import PATIENCE, Client, photos_of, serving, write_files
 
 
 def test_the_reply_is_the_json_of_the_command(api, model, sample, tmp_path):

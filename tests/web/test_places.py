@@ -11,7 +11,8 @@ from antnet.web.places import Place, places_in_table
 from antnet.web.specimens import KeptPhoto
 from antnet.web.store import open_store
 from antnet.web.workspace import Workspace
-from tests.web.support import nearly, photos_of, rows_of, serving, write_files
+from tests.support import nearly
+from tests.web.support import photos_of, rows_of, serving, write_files
 
 WEST, EAST = {"latitude": 4.5, "longitude": 1.5}, {"latitude": 4.5, "longitude": 6.5}
 

@@ -15,8 +15,8 @@ from antnet.geo.nets.neighbours import Neighbours
 from antnet.geo.nets.ranges import Ranges
 
 NEIGHBOURS_SHARE = 0.6
-NEIGHBOURS_BATCH = 12  # they have few weights, and learn from the first sites of a batch
-EPOCHS = 24
+NEIGHBOURS_BATCH = 48  # they have few weights, and learn from the first sites of a batch
+EPOCHS = 12
 FEWEST_ITERATIONS = 200
 WARM_UP = 0.1
 

@@ -6,12 +6,12 @@ from torch.nn.functional import dropout
 
 from antnet.geo.data.occurrences import Records
 
-WIDTH, BLOCKS = 384, 2
-FREQUENCIES = 2, 6, 18, 54  # in radians across the records' radius
+WIDTH, BLOCKS = 256, 2
+FREQUENCIES = 2, 6, 18  # in radians across the records' radius
 WAVES = 24  # of each frequency
 DROPOUT = 0.5
 SITES_FOR_FULL_WAVES = 10_000  # they are fainter with fewer sites, which they would only memorise
-PLACE_NOISE, ENVIRONMENT_NOISE = 0.012, 0.1
+PLACE_NOISE, ENVIRONMENT_NOISE = 0.008, 0.15
 
 
 class Ranges(nn.Module):
