@@ -61,10 +61,10 @@ def identify(
     from antnet.console import counted, say, some_of, track
     from antnet.files.results import print_lines
     from antnet.identify.batch import identify_into
-    from antnet.identify.identifier import Identifier, Question, place_of
+    from antnet.identify.identifier import Identifier, Question
     from antnet.identify.output import format_records
     from antnet.photos.find import find_photos
-    from antnet.photos.photo import by_specimen
+    from antnet.photos.photo import by_specimen, place_of
     from antnet.photos.taxa import read_checklist
 
     genera = read_checklist(checklist) if checklist else None

@@ -18,9 +18,10 @@ from antnet.geo.data.occurrences import Records, read_occurrences
 from antnet.geo.data.places import kilometres
 from antnet.geo.data.split import TEST
 from antnet.geo.data.tables import table_folder
-from antnet.geo.folder import BASELINES, Geo, Survey
+from antnet.geo.folder import BASELINES, Geo
 from antnet.geo.metrics import LEVELS, Metrics, Ranks, ranks_of, ratio_by_block, reciprocal
 from antnet.geo.model import Predictor, known_records
+from antnet.geo.survey import Survey
 from antnet.report.bootstrap import Estimate
 
 NEIGHBOURS = "nearest neighbours"

@@ -10,10 +10,10 @@ from antnet.console import counted
 from antnet.decide.prior import Prior, fit_strength, log_loss
 from antnet.errors import AntnetError
 from antnet.evaluate.model import assess, trained_on
-from antnet.identify.identifier import Identifier, place_of
+from antnet.identify.identifier import Identifier
 from antnet.photos.find import find_labelled_photos
 from antnet.photos.intake import with_hashes
-from antnet.photos.photo import Photo, by_specimen
+from antnet.photos.photo import Photo, by_specimen, place_of
 
 FEWEST_SPECIMENS = 20
 

@@ -16,9 +16,10 @@ from antnet.files.atomic import DamagedFileError
 from antnet.geo.data.occurrences import Records
 from antnet.geo.data.places import Places, kilometres
 from antnet.geo.data.split import TEST
-from antnet.geo.folder import Geo, Survey
+from antnet.geo.folder import Geo
 from antnet.geo.metrics import Ranks, ranks_of
 from antnet.geo.nets.interface import Sites, SpeciesNet
+from antnet.geo.survey import Survey
 from antnet.photos.decode import on_all_cores
 
 SITES_AT_ONCE = 64

@@ -6,27 +6,17 @@ from pathlib import Path
 import torch
 
 from antnet.console import counted, say
-from antnet.errors import AntnetError
 from antnet.files.arrays import store, stored
 from antnet.files.atomic import sha256_of
 from antnet.files.locks import exclusive
-from antnet.geo.data.environment import (
-    Environment,
-    Source,
-    outside_in_words,
-    point_values,
-    within,
-)
-from antnet.geo.data.glc import Patches
-from antnet.geo.data.occurrences import Occurrences, read_occurrences
-from antnet.geo.data.rasters import Rasters, raster_files
-from antnet.geo.data.split import TEST, TRAIN, VAL, block_side, split_records
-from antnet.geo.data.tables import table_folder
-from antnet.geo.folder import HELD_OUT, Geo, Survey, require_usable
+from antnet.geo.data.occurrences import read_occurrences
+from antnet.geo.data.split import TEST, TRAIN, VAL
+from antnet.geo.folder import HELD_OUT, Geo, require_usable
 from antnet.geo.metrics import reciprocal
 from antnet.geo.model import Predictor, known_records
 from antnet.geo.nets.interface import Sites
 from antnet.geo.settings import Settings
+from antnet.geo.survey import Survey, take_survey
 from antnet.geo.trainee import Batches, SpeciesTrainee
 from antnet.training.loop import Plan, train
 
@@ -53,58 +43,17 @@ def train_geo(
     )
     with exclusive(folder, "geo"):
         geo = Geo.create(folder, survey, rasters, restart=restart)
-        weights = _train(geo, survey, "split", iterations)
+        weights = _train(geo, survey, "split", iterations, restart)
         if stored(folder / HELD_OUT, key := sha256_of(weights)) is None:
             predictor = Predictor(survey, known_records(survey, "split"), weights)
             store(folder / HELD_OUT, key, predictor.ranks(records[is_tested], survey.summaries))
-        geo.finish(weights if settings.is_clnn else _train(geo, survey, "all", iterations))
+        geo.finish(weights if settings.is_clnn else _train(geo, survey, "all", iterations, restart))
     mrr = reciprocal(geo.held_out_ranks()["species"]).mean()
     say(f"MRR {mrr:.3f} on the held-out records; `antnet geo evaluate {folder}` adds baselines.")
     return geo
 
 
-def take_survey(occurrences: Occurrences, rasters: Path | None, settings: Settings) -> Survey:
-    source = _source(occurrences, rasters)
-    layers = source.describe(settings.kinds)
-    if settings.is_clnn and not layers:
-        raise AntnetError(f"{settings.model} learns from patches; give --rasters.")
-    inside = within(source, occurrences.places, occurrences.path)
-    if not inside.all():
-        outside = outside_in_words(occurrences.lines[~inside], occurrences.path)
-        if not inside.any():
-            raise AntnetError(f"There are {outside}, and none inside; check both for the region.")
-        say(f"Left out {outside}.")
-    taxonomy = occurrences.common(settings.min_records, inside)
-    records = occurrences.as_records(taxonomy.species, inside)
-    side = settings.block_degrees or block_side(records.sites)
-    parts = split_records(records, settings.split, side, settings.seed)
-    points = point_values(source, records.sites)
-    layers = [layer.scaled_to(values) for layer, values in zip(layers, points.T, strict=True)]
-    environment = Environment(source, layers)
-    summaries = environment.summaries(records.sites)
-    return Survey(
-        settings,
-        taxonomy,
-        occurrences.glc_ids,
-        environment,
-        records,
-        parts,
-        side,
-        points,
-        summaries,
-    )
-
-
-def _source(occurrences: Occurrences, rasters: Path | None) -> Source:
-    files = raster_files(rasters) if rasters else []
-    if occurrences.places.patch_files is not None and not files:
-        return Patches(rasters or table_folder(occurrences.path))
-    if rasters and not files:
-        raise AntnetError(f"{rasters} holds no .tif file; give the folder of the GeoTIFFs.")
-    return Rasters(files)
-
-
-def _train(geo: Geo, survey: Survey, name: str, iterations: int | None) -> Path:
+def _train(geo: Geo, survey: Survey, name: str, iterations: int | None, restart: bool) -> Path:
     """A CLNN keeps its best snapshot. The default model has a schedule, and keeps its last."""
     settings, known = survey.settings, known_records(survey, name)
     records = survey.records[survey.parts == TRAIN] if settings.is_clnn else known
@@ -134,6 +83,7 @@ def _train(geo: Geo, survey: Survey, name: str, iterations: int | None) -> Path:
         record_loss_every=max(1, length // 50),
         remedy="pass --restart with another --seed",
         measure="MRR" if settings.is_clnn else "",
+        restart=restart,
     )
     train(plan, files, start)
     return files.best

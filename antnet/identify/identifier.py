@@ -29,7 +29,7 @@ from antnet.identify.records import Answer, Candidate, PhotoRecord, Record, Refe
 from antnet.models import open_model
 from antnet.photos.decode import BadPhotoError, decode, on_all_cores, read_file
 from antnet.photos.find import find_photos
-from antnet.photos.photo import Photo, by_specimen
+from antnet.photos.photo import Photo, by_specimen, place_of
 
 type Source = str | PathLike[str]
 type Shot = tuple[Photo, Pixels | str]  # with its pixels, or why it is left out
@@ -255,15 +255,6 @@ class Identifier:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def place_of(photos: Iterable[Photo]) -> tuple[float, float] | None:
-    """A specimen's latitude and longitude. Many tables have 0, 0 for none."""
-    for photo in photos:
-        place = photo.latitude, photo.longitude
-        if place[0] is not None and place[1] is not None and any(place):
-            return place[0], place[1]
-    return None
 
 
 def _printable(text: str) -> str:

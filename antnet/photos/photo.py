@@ -32,6 +32,15 @@ def by_specimen(photos: Iterable[Photo]) -> dict[str, list[Photo]]:
     return specimens
 
 
+def place_of(photos: Iterable[Photo]) -> tuple[float, float] | None:
+    """A specimen's latitude and longitude. Many tables have 0, 0 for none."""
+    for photo in photos:
+        place = photo.latitude, photo.longitude
+        if place[0] is not None and place[1] is not None and any(place):
+            return place[0], place[1]
+    return None
+
+
 def specimens_by_genus(photos: Iterable[Photo]) -> Counter[str]:
     return Counter(shots[0].genus for shots in by_specimen(photos).values())
 

@@ -76,7 +76,9 @@ def trust(
         colour, bins = f"C{number}", reliability.bins
         x, found = [each.probability for each in bins], [each.accuracy for each in bins]
         left.vlines(x, [e.low for e in found], [e.high for e in found], color=colour, alpha=0.4)
-        left.plot(x, [e.value for e in found], color=colour, marker="o", clip_on=False)
+        most = max(each.specimens for each in bins)
+        sizes = [10 + 140 * (each.specimens / most) ** 0.5 for each in bins]
+        left.scatter(x, [e.value for e in found], sizes, color=colour, clip_on=False)
         right.plot(*curves[name], color=colour)
         if name in answers:
             right.scatter(*answers[name], s=70, facecolors="none", edgecolors=colour, clip_on=False)

@@ -11,9 +11,8 @@ from pydantic import BaseModel, Field
 from antnet.errors import AntnetError
 from antnet.files.coordinates import COORDINATE_ALIASES, coordinates_of
 from antnet.files.tables import Row, rows_of
-from antnet.identify.identifier import place_of
 from antnet.photos.names import tidy
-from antnet.photos.photo import Photo
+from antnet.photos.photo import Photo, place_of
 
 _ALIASES = COORDINATE_ALIASES | {"catalognumber": "specimen"}
 

@@ -16,7 +16,8 @@ from antnet.geo.nets.clnn import Ssn3
 from antnet.geo.nets.embeddings import poincare_distance, poincare_lineages
 from antnet.geo.nets.interface import Sites
 from antnet.geo.settings import Settings
-from antnet.geo.train import take_survey, train_geo
+from antnet.geo.survey import take_survey
+from antnet.geo.train import train_geo
 from antnet.geo.trainee import Batches
 from antnet.photos.decode import on_all_cores
 from tests.geo.world import label_at, random_places

@@ -9,7 +9,7 @@ from antnet.geo.data.occurrences import read_occurrences
 from antnet.geo.data.places import Places, kilometres
 from antnet.geo.data.split import TEST, TRAIN, VAL, block_side, split_records
 from antnet.geo.settings import Settings
-from antnet.geo.train import take_survey
+from antnet.geo.survey import take_survey
 from tests.geo.world import write_raster
 
 CLEAN = """latitude,longitude,family,genus,species
@@ -71,6 +71,7 @@ def test_the_taxonomy_has_the_tables_ranks(tmp_path):
     assert whole.lineages[1] == ["Formicidae", "Lasius", "Lasius niger"]
     assert taxonomy("lat,lon,species\n1,1,A b\n2,2,C d\n").lineages == [["A", "A b"], ["C", "C d"]]
     assert taxonomy("lat,lon,species\n1,1,b\n2,2,d\n").ranks == ["species"]
+    assert taxonomy(CLEAN.replace("4,Formicidae", "4,FORMICIDAE")).steps == whole.steps
     homonyms = taxonomy("lat,lon,class,genus,species\n1,1,Aves,Morus,M a\n2,2,Trees,Morus,M b\n")
     assert homonyms.numbers("genus").tolist() == [0, 1]
 

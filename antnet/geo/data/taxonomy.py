@@ -32,7 +32,7 @@ class Taxonomy:
         columns = dict(zip(RANKS, zip(*parents.values(), strict=True), strict=True))
         if not any(columns["genus"]) and all(" " in species for species in parents):
             columns["genus"] = tuple(species.split()[0] for species in parents)
-        kept = {rank: names for rank, names in columns.items() if any(names)}
+        kept = {rank: _spelt_alike(names) for rank, names in columns.items() if any(names)}
         return cls(
             [*kept, "species"], [[*row] for row in zip(*kept.values(), parents, strict=True)]
         )
@@ -58,6 +58,12 @@ class Taxonomy:
         """The matrix that adds species up into their taxa."""
         numbers = self.numbers(rank)
         return csr_array((np.ones(len(numbers), np.float32), (np.arange(len(numbers)), numbers)))
+
+
+def _spelt_alike(names: Sequence[str]) -> list[str]:
+    """Names that differ only in letter case take the commonest spelling."""
+    spellings = {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
+    return [spellings[name.casefold()] for name in names]
 
 
 def conflict(one: Lineage, other: Lineage) -> int | None:

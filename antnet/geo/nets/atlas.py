@@ -72,11 +72,10 @@ class Atlas:
                 max=len(self._blocks) - 1
             )
             own = self._by_block[block].toarray()
-            is_hidden = np.where(
-                random.random((len(places), 1)) < SHARE_THAT_SEES_ITS_BLOCK,
-                self._cell_corners[cells] == self._corners(places, CELLS_ALONG_A_BLOCK)[:, None],
-                self._block_of[cells] == block[:, None],
-            )
+            own_cell = self._corners(places, CELLS_ALONG_A_BLOCK)[:, None]
+            is_blind = random.random((len(places), 1)) >= SHARE_THAT_SEES_ITS_BLOCK
+            is_hidden = self._cell_corners[cells] == own_cell
+            is_hidden |= is_blind & (self._block_of[cells] == block[:, None])
             kept = np.argsort(is_hidden, axis=1, kind="stable")[:, :NEIGHBOURS]
             chords, cells, is_hidden = (
                 np.take_along_axis(each, kept, axis=1) for each in (chords, cells, is_hidden)
