@@ -1,6 +1,7 @@
 """install_python.py VERSION FOLDER: conda-forge's Python, as Debian's own is too old."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -15,3 +16,4 @@ async def install(version: str, folder: str) -> None:
 
 
 asyncio.run(install(*sys.argv[1:]))
+os._exit(0)  # rattler's threads can abort this old Python as it shuts down
