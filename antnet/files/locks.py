@@ -6,7 +6,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from antnet.console import say
 from antnet.errors import AntnetError
+
+SECONDS_OF_SILENT_WAIT = 3
 
 
 def _lock(folder: Path, job: str) -> FileLock:
@@ -29,5 +32,11 @@ def exclusive(folder: Path, job: str) -> Iterator[None]:
 @contextmanager
 def in_turn(folder: Path, job: str) -> Iterator[None]:
     """Do `job` in `folder`, after any other process that is doing it."""
-    with _lock(folder, job):
+    lock = _lock(folder, job)
+    try:
+        held = lock.acquire(timeout=SECONDS_OF_SILENT_WAIT)
+    except Timeout:
+        say(f"Waiting for another process, which is working on {job} in {folder}.")
+        held = lock.acquire()
+    with held:
         yield
