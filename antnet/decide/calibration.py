@@ -106,7 +106,7 @@ def _fit_scale(
     """Each list has the specimens as they are, and then as if their genus were unknown."""
     sharpness = fit_sharpness(evidence[0], truth)
     probabilities = probabilities_of(np.vstack(evidence), sharpness)
-    novelty = Novelty.fit(*clues)
+    novelty = Novelty.fit(clues[0], clues[1], truth)
     is_familiar = novelty.of(np.vstack(clues)) <= novelty.limit
     truth, is_known = np.tile(truth, 2), np.repeat([True, False], len(truth))
 

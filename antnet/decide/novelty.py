@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from antnet.arrays import Flags, Floats
+from antnet.arrays import Flags, Floats, Integers
 from antnet.decide.sightings import Sightings
 
 FOREIGN = 3.5  # spreads beyond the usual distance, where a photo is not of the same kind of thing
@@ -45,16 +45,19 @@ class Novelty:
     limit: float  # above which no genus is named
 
     @classmethod
-    def fit(cls, known: Floats, unknown: Floats) -> Novelty:
+    def fit(cls, known: Floats, unknown: Floats, genera: Integers) -> Novelty:
+        """Each genus counts equally as an unknown one, however many specimens it has."""
         from scipy.optimize import minimize
 
         both = np.vstack([known, unknown])
         centre, scale = both.mean(axis=0), np.maximum(both.std(axis=0), 1e-6)
         signs = np.repeat([1, -1], [len(known), len(unknown)])
+        shares = 1 / np.bincount(genera)[genera]
+        counts = np.concatenate([np.ones(len(known)), shares / shares.mean()])
 
         def loss(parameters: Floats) -> float:
             logits = ((both - centre) / scale) @ parameters[1:] + parameters[0]
-            return float(np.logaddexp(0, signs * logits).sum() + (parameters[1:] ** 2).sum() / 2)
+            return float(np.logaddexp(0, signs * logits) @ counts + (parameters[1:] ** 2).sum() / 2)
 
         clue_count = both.shape[1]
         bounds = [(None, None), *[(0, None)] * clue_count]  # no clue may count the wrong way
