@@ -35,6 +35,7 @@ def fit_head(
             "specimens, with different photos and not of one `group`; add photos."
         )
     symmetric = cache.features(photos, "symmetric")
+    reference_embeddings = symmetric[:, embedding_columns(features.length)].copy()
     network = Network(features, len(genera))
     network.fit_whitening(torch.from_numpy(symmetric.mean(axis=0, dtype=np.float32)))
     for rows in torch.from_numpy(symmetric).split(_PHOTOS_AT_ONCE):
@@ -53,7 +54,7 @@ def fit_head(
         scores + ridge.change_without(units),
         without_genus,
         embeddings,
-        symmetric[:, embedding_columns(features.length)].copy(),
+        reference_embeddings,
         is_fair,
         thumbnail=lambda row: cache.thumbnail(photos[row]),
     )

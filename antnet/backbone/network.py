@@ -158,8 +158,9 @@ class Network(nn.Module):
         return self.from_features(self.features(pixels))
 
     def from_features(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        whitened = self.whiten(features)
-        return self.head(whitened), whitened[:, embedding_columns(self.features.length)]
+        """The embedding is not whitened, as that would bring a beetle nearer to the ants."""
+        embedding = features[:, embedding_columns(self.features.length)]
+        return self.head(self.whiten(features)), embedding
 
     def fit_whitening(self, mean: Tensor) -> None:
         for whitening, part in self._by_layer(mean):

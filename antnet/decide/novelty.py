@@ -12,8 +12,9 @@ import numpy as np
 from antnet.arrays import Flags, Floats, Integers
 from antnet.decide.sightings import Sightings
 
-FOREIGN = 3.5  # spreads beyond the usual distance, where a photo is not of the same kind of thing
-LEAST_SPREAD = 0.2  # of the logarithm of a distance; a few photos can agree by chance
+FOREIGN = 3  # spreads beyond the usual distance, where a photo is not of the same kind of thing
+# A few photos can agree by chance, so a spread counts so many more, at this log distance.
+IMAGINED_PHOTOS, IMAGINED_SPREAD = 4, 0.3
 LEAST_SHARE_KEPT = 0.7  # of the specimens of known genera, however weak the clues are
 
 
@@ -29,8 +30,8 @@ class Distance:
         logs = _logarithm(distance)
         median = float(np.median(logs))
         # Only the far side counts: near-copies would widen the other.
-        spread = float(np.sqrt(np.mean((logs[logs >= median] - median) ** 2)))
-        return cls(median, max(spread, LEAST_SPREAD))
+        far = np.append(logs[logs >= median] - median, [IMAGINED_SPREAD] * IMAGINED_PHOTOS)
+        return cls(median, float(np.sqrt(np.mean(far**2))))
 
     def strangeness(self, distance: Floats) -> Floats:
         return (_logarithm(distance) - self.median) / self.spread

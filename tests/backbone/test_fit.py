@@ -12,6 +12,7 @@ from antnet.backbone import fit as fit_module
 from antnet.backbone.fit import Settings, fit_model
 from antnet.cli.fit import DEFAULT_BACKBONE
 from antnet.evaluate.fitted import report_fit
+from antnet.photos.photo import Photo
 from antnet.photos.table import read_photo_table, write_photo_table
 from tests.support import antnet
 
@@ -147,3 +148,20 @@ def test_a_half_copied_model_is_refused(fitted, tmp_path, name):
     path.write_bytes(path.read_bytes()[:200])
     with pytest.raises(AntnetError, match="restore it from a copy"):
         Identifier(path.parent)
+
+
+def test_a_model_of_real_ants_has_no_answer_for_a_beetle(real_data, feature_cache, tmp_path):
+    ants = [
+        Photo(path, path.stem, "profile", genus, subfamily)
+        for genus, subfamily in {"Formica": "Formicinae", "Pheidole": "Myrmicinae"}.items()
+        for path in sorted((real_data / "ants" / genus).glob("*.jpg"))[:15]
+    ]
+    beetles = read_photo_table(real_data / "beetles/photos.csv")[::261]
+    write_photo_table(tmp_path / "ants.csv", ants)
+    write_photo_table(tmp_path / "beetles.csv", [replace(p, view="profile") for p in beetles])
+    fit_model(
+        [tmp_path / "ants.csv"], tmp_path / "model", Settings(DEFAULT_BACKBONE, feature_cache)
+    )
+    with Identifier(tmp_path / "model") as identifier:
+        records = identifier.identify(tmp_path / "beetles.csv")
+    assert [record.answer.rank for record in records] == ["none"] * 10

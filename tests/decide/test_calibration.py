@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from antnet.decide.learn import Trial
+from antnet.decide.novelty import Distance
 from antnet.decide.precision import LEVELS, fit_thresholds, level_number
 from antnet.decide.prior import Prior
 from antnet.decide.probability import fit_sharpness, probabilities_of
@@ -166,3 +167,9 @@ def test_a_place_settles_a_doubt_but_overrules_neither_the_photos_nor_a_flag(jud
     alone, placed, flags = at_home_of_b([0.3, 0.3, 0.2, 0.2, 0.2, 0.2], 6)
     assert (alone, placed) == (("none", None), ("none", None))
     assert flags in (["novel"], ["foreign"])
+
+
+def test_the_usual_spread_is_the_photos_own_unless_they_are_few():
+    distances = np.exp(np.random.default_rng(0).normal(-2, 0.08, 1000))
+    assert Distance.fit(distances).spread == pytest.approx(0.08, abs=0.01)
+    assert Distance.fit(np.full(4, 0.1)).spread > 0.2
