@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tools.bench.timing import CONTENDERS
 
-PARTS = ("lmdb", "engines", "commands", "svm", "exports", "serving")
+PARTS = ("lmdb", "engines", "commands", "svm", "exports", "serving", "scaling")
 
 
 def main() -> None:
@@ -53,6 +53,10 @@ def main() -> None:
                     from tools.bench import serving
 
                     serving.compare(work, arguments.photos, repeats)
+                case "scaling":
+                    from tools.bench import scaling
+
+                    scaling.compare(work)
 
 
 def _available() -> list[str]:

@@ -5,6 +5,7 @@ are computed once.
 """
 
 import argparse
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -135,7 +136,8 @@ def main() -> None:
     )
     architecture, trunk = load_pretrained(arguments.backbone)
     features = Features(architecture, trunk)
-    cache = FeatureCache(user_cache_path("antnet") / "features", architecture, features)
+    folder = os.environ.get("ANTNET_FEATURES") or user_cache_path("antnet") / "features"
+    cache = FeatureCache(Path(folder), architecture, features)
     others = {}
     with TemporaryDirectory() as work:
         if arguments.other_genera:
