@@ -1,6 +1,7 @@
 """What a run needs for deciding, from its validation set."""
 
 from contextlib import suppress
+from functools import reduce
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def calibrate_run(run: Run, engine: Engine) -> None:
         is_seen = [any(net.sees(photo.view) for net in nets) for photo in photos]
         photos = [photo for photo, seen in zip(photos, is_seen, strict=True) if seen]
         scores, embeddings = (
-            np.sum([found[name][is_seen] for found in outputs if name in found], axis=0)
+            reduce(np.add, (found.pop(name)[is_seen] for found in outputs if name in found))
             for name in ("scores", "embeddings")
         )
         # Leaving a genus out would take a training for each, so its output is silenced instead.
