@@ -141,7 +141,7 @@ class _Whitening(nn.Module):
         self.matrix.copy_(vectors * scales @ vectors.T)
 
     def forward(self, triangles: Tensor) -> Tensor:
-        roots = triangles.index_select(1, self.whole).unflatten(1, self.matrix.shape)
+        roots: Tensor = triangles.index_select(1, self.whole).unflatten(1, self.matrix.shape)
         return (self.matrix @ roots @ self.matrix).flatten(1).index_select(1, self.upper)
 
 
@@ -177,7 +177,7 @@ class Network(nn.Module):
 def _upper_triangle(side: int) -> Tensor:
     """Its places in a flattened square matrix."""
     rows, columns = torch.triu_indices(side, side)
-    return rows * side + columns
+    return torch.add(columns, rows, alpha=side)
 
 
 def embedding_columns(length: int) -> slice:

@@ -47,7 +47,7 @@ class Ridge:
         order = np.argsort(sets, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(sets[order])) + 1):
             change[rows] -= np.linalg.solve(self._inverse[np.ix_(rows, rows)], self._dual[rows])
-        return change
+        return np.asarray(change)
 
     def _centred_blocks(self) -> Iterator[Floats]:
         for start in range(0, self._features.shape[1], _COLUMNS_AT_ONCE):

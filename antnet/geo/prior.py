@@ -62,7 +62,7 @@ class GenusPrior:
 
     def _ratios(self, probabilities: Floats) -> Floats:
         here, is_known = probabilities @ self._members, self._overall > 0
-        return np.where(is_known, here / np.where(is_known, self._overall, 1), 1)
+        return np.asarray(np.where(is_known, here / np.where(is_known, self._overall, 1), 1))
 
     def store(self, tuning: dict[str, Any]) -> None:
         with in_turn(self._geo.folder, "tuning"):

@@ -39,7 +39,7 @@ def share_map(
     height = float(np.clip(8.5 * stretch * (north - south) / (east - west), 2.5, 8))
     figure = Figure(figsize=(10, height + 1.3), layout="compressed")
     axes = figure.subplots()
-    extent, largest = (west, east, south, north), np.nanmax(shares, initial=1e-6)
+    extent, largest = (west, east, south, north), float(np.nanmax(shares, initial=1e-6))
     image = axes.imshow(
         shares, mpl.colormaps["YlOrRd"].with_extremes(bad=_NO_DATA), PowerNorm(0.5, 0, largest),
         extent=extent, interpolation="nearest",
@@ -54,7 +54,8 @@ def share_map(
             extent=extent,
             origin="upper",
         ).set(edgecolor=_OTHER, linewidth=0)
-    axes.scatter(*records.T, s=float(np.clip(3000 / max(1, len(records)), 0.4, 7)), c="black", lw=0)
+    size = float(np.clip(3000 / max(1, len(records)), 0.4, 7))
+    axes.scatter(records[:, 0], records[:, 1], size, "black", lw=0)
     axes.set(
         xlim=extent[:2], ylim=extent[2:], aspect=stretch, xlabel="longitude", ylabel="latitude"
     )
@@ -111,7 +112,8 @@ def embeddings(points: Floats, groups: Sequence[str], rank: str) -> str:
     colours = _colours(groups)
     figure = Figure(figsize=(9, 7), layout="constrained")
     size = float(np.clip(15000 / len(points), 6, 60))
-    figure.subplots().scatter(*points.T, size, [colours.get(name, _OTHER) for name in groups], lw=0)
+    tints = [colours.get(name, _OTHER) for name in groups]
+    figure.subplots().scatter(points[:, 0], points[:, 1], size, tints, lw=0)
     return _with_key(figure, colours, rank)
 
 

@@ -45,7 +45,7 @@ def at_paper_size() -> None:
             kernels.to_rbf()
         note(f"{kernel} kernels")
         kernels.scores(kernels.fit(10 / kernels.spread), "val", GENERA)
-        note(f"a {kernel} trial")
+        note(f"one {kernel} trial")
     title = f"SVMs on {PAPER_TRAIN:,} x {WIDTH:,} features"
     print_table(title, ["step", "processor seconds", "peak GB so far"], rows)
 

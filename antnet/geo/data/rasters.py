@@ -140,7 +140,8 @@ class _Band:
                 if self._whole is None:
                     with opened(self.path) as file:
                         self._whole = self._read(file)
-            return self._whole.take(rows[:, :, None] * self.width + columns[:, None, :])
+            cells = rows[:, :, None] * self.width + columns[:, None, :]
+            return np.asarray(self._whole.take(cells))
         patches = np.empty((*rows.shape, columns.shape[1]), np.float32)
         with opened(self.path) as file:
             for patch, down, across in zip(patches, rows, columns, strict=True):
