@@ -76,9 +76,13 @@ def rows_of(
     *,
     aliases: Mapping[str, str] = {},
     is_quoted: bool = True,
+    every_row: bool = False,
     may_be_a_list: bool = False,
 ) -> Iterator[Row]:
-    """`read_table` for a table of any length. An alias stands in for a column that is absent."""
+    """`read_table` for a table of any length. An alias stands in for a column that is absent.
+
+    `every_row` also gives the rows that have text only in other columns.
+    """
     try:
         top = list(islice(lines, HEADER_WITHIN_ROWS))
         found = _find_header(top, required, aliases)
@@ -107,7 +111,8 @@ def rows_of(
                 raise row.error(f"more cells than the header; quote any that holds {delimiter!r}")
             if any("\n" in cell for cell in named.values()):
                 raise row.error("a cell runs over several lines; look above for an unclosed quote")
-            if any(named.values()) and cells != header_cells:  # joined tables repeat their header
+            has_text = any(map(str.strip, cells)) if every_row else any(named.values())
+            if has_text and cells != header_cells:  # joined tables repeat their header
                 yield row
     except UnicodeDecodeError as error:
         raise AntnetError(f"{path} is not UTF-8 text; save it as CSV UTF-8.") from error

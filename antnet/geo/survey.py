@@ -76,12 +76,18 @@ def take_survey(occurrences: Occurrences, rasters: Path | None, settings: Settin
         outside = outside_in_words(occurrences.lines[~inside], occurrences.path)
         if not inside.any():
             raise AntnetError(f"There are {outside}, and none inside; check both for the region.")
-        say(f"Left out {outside}.")
+        say(f"Left out {outside}; check those for swapped or mistyped coordinates.")
     taxonomy = occurrences.common(settings.min_records, inside)
     records = occurrences.as_records(taxonomy.species, inside)
     side = settings.block_degrees or block_side(records.sites)
     parts = split_records(records, settings.split, side, settings.seed)
     points = point_values(source, records.sites)
+    if len(bare := records.sites.degrees[2 * np.isnan(points).sum(axis=1) > len(layers)]):
+        where = some_of([f"({latitude:g}, {longitude:g})" for latitude, longitude in bare], 3)
+        say(
+            f"Most layers have no data at {counted(len(bare), 'place')}, as in the sea: {where}. "
+            "They are kept; check them for swapped or mistyped coordinates."
+        )
     layers = [layer.scaled_to(values) for layer, values in zip(layers, points.T, strict=True)]
     environment = Environment(source, layers)
     summaries = environment.summaries(records.sites)

@@ -79,7 +79,7 @@ class SpeciesTrainee:
         return on_all_cores(self._batches.make, count(self._iteration), ahead=2)
 
     def snapshot(self, weights: Path, state: Path) -> None:
-        write_bytes(weights, save(self._net.state_dict()))
+        write_bytes(weights, save({name: v.cpu() for name, v in self._net.state_dict().items()}))
         moments = {
             f"{number}.{name}": value
             for number, values in self._optimiser.state_dict()["state"].items()

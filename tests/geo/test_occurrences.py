@@ -8,6 +8,7 @@ from antnet.errors import AntnetError
 from antnet.geo.data.occurrences import read_occurrences
 from antnet.geo.data.places import Places, kilometres
 from antnet.geo.data.split import TEST, TRAIN, VAL, block_side, split_records
+from antnet.geo.data.tables import read_places
 from antnet.geo.settings import Settings
 from antnet.geo.survey import take_survey
 from tests.geo.world import write_raster
@@ -123,3 +124,19 @@ def test_no_block_is_on_two_sides_and_a_small_region_gets_smaller_blocks(world):
 def test_distances_are_over_the_ground():
     paris, sydney = Places(np.array([[48.8566, 2.3522], [-33.8688, 151.2093]])).directions
     assert kilometres(np.linalg.norm(paris - sydney)) == pytest.approx(16_960, abs=10)
+
+
+def test_a_place_in_the_sea_is_kept_and_named(tmp_path, capsys):
+    land = np.random.default_rng(0).random((16, 16))
+    land[:, 9:] = np.nan
+    write_raster(tmp_path / "rasters/a.tif", land)
+    rows = "".join(f"{n / 2},{n % 7 + 1},A {'bc'[n % 2]}\n" for n in range(1, 19))
+    occurrences = read(tmp_path, f"latitude,longitude,species\n{rows}3,14.5,A b\n")
+    assert len(take_survey(occurrences, tmp_path / "rasters", Settings()).records) == 19
+    assert "no data at 1 place, as in the sea: (3, 14.5)" in capsys.readouterr().err
+
+
+def test_a_row_of_places_with_no_coordinates_keeps_its_turn(tmp_path):
+    (tmp_path / "places.csv").write_text("site,latitude,longitude\nlost,,\n,,\nfound,1,2\n")
+    table = read_places(tmp_path / "places.csv")
+    np.testing.assert_array_equal(table.places.degrees, [[np.nan, np.nan], [1, 2]])

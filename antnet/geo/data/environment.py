@@ -34,7 +34,7 @@ class Environment:
         return self._encode(self.source.cut(places, side), expand=expand)
 
     def summaries(self, places: Places) -> Floats:
-        """Each channel at the place, and its mean over the cells around."""
+        """Each channel at the place. That of a class has its share of the cells around added."""
         parts = []
         for cut in _small_patches(self.source, places):
             centre, near = (self._encode(part, expand=True) for part in (_filled_centres(cut), cut))

@@ -59,6 +59,7 @@ def place_rows(path: Path, columns: Sequence[str] = ()) -> Iterator[Row]:
                 ["id", *glc.COLUMNS, *columns],
                 aliases=ALIASES,
                 is_quoted=not is_gbif,
+                every_row=True,
             )
     except (BadZipFile, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise AntnetError(f"{path} is damaged ({error}); get it again.") from error
