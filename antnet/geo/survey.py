@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from antnet.arrays import Floats, Integers
-from antnet.console import say
+from antnet.console import counted, say, some_of
 from antnet.errors import AntnetError
 from antnet.files.arrays import Arrays
 from antnet.files.atomic import fingerprint_of
