@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from antnet.engines import open_engine
-from antnet.engines.torch.devices import Device
+from antnet.engines.torch.devices import Device, pick_device
 from antnet.engines.torch.network import Network
 from antnet.errors import AntnetError
 from antnet.formats.caffe_pb2 import TEST, NetState
@@ -16,6 +16,7 @@ from antnet.formats.weights import read_weights
 
 CASES = 30
 CPU = Device(torch.device("cpu"))
+DEVICES = [*dict.fromkeys([CPU, pick_device("float32")])]  # with the GPU, if there is one
 FILLED = 'weight_filler { type: "gaussian" std: 0.3 } bias_filler { type: "gaussian" }'
 
 IN_CAFFE = """
@@ -183,19 +184,22 @@ def assert_close(ours, theirs, case):
         accuracy,
     ],
 )
-def test_forward_and_backward_match_caffe(caffe, tmp_path, make):
+@pytest.mark.parametrize("device", DEVICES, ids=lambda each: each.place.type)
+def test_forward_and_backward_match_caffe(caffe, tmp_path, make, device):
     paths = [write_case(tmp_path / str(seed), make, seed) for seed in range(CASES)]
     caffe.script(IN_CAFFE, *paths)
     for path in paths:
         case, theirs = path.read_text(), np.load(f"{path}.out.npz")
-        network = Network(in_state(read_net(path, strict=True), NetState(phase=TEST)), CPU, {})
+        network = Network(in_state(read_net(path, strict=True), NetState(phase=TEST)), device, {})
         network.parameters.load(read_weights(path.with_suffix(".caffemodel")), path)
-        assert bool(getattr(network.steps[0].layer, "tiling", None)) == (make is winograd)
+        assert bool(getattr(network.steps[0].layer, "tiling", None)) == (
+            make is winograd and device.is_cpu
+        )
         feed = {
             name: torch.tensor(values).float() for name, values in np.load(f"{path}.npz").items()
         }
         program = network.program([network.value_of("y")])
-        with CPU.arithmetic():
+        with device.arithmetic():
             x = feed["x"].requires_grad_()
             [y] = program.run(program.complete(feed), program.prepare())
             assert_close(y, theirs["y"], case)
@@ -204,7 +208,7 @@ def test_forward_and_backward_match_caffe(caffe, tmp_path, make):
                     program.run(program.complete(feed), program.prepare())[0], theirs["y"], case
                 )
             if "dy" in theirs:
-                y.backward(torch.tensor(theirs["dy"]))
+                y.backward(torch.tensor(theirs["dy"], device=device.place))
                 for index, blob in enumerate(
                     [x, *(each.tensor for each in network.parameters.learnable)]
                 ):

@@ -21,50 +21,12 @@ from antnet.formats.caffe_pb2 import Datum
 from antnet.formats.database import Database, DatabaseWriter
 from antnet.formats.prototxt import read_net, read_solver, training_net
 from antnet.formats.weights import read_weights
-from antnet.paper.build import Settings, build_run
 from antnet.paper.run import GENERAL, Run
 from antnet.paper.train import train_nets
-from tests.engines.conftest import Tiny
+from tests.engines.conftest import VARIANTS, without_chance
 from tests.support import edit
 
 CPU = Device(torch.device("cpu"))
-POLICY = r"lr_policy.*gamma: 0.5"
-TWINS = """
-layer { name: "a" type: "InnerProduct" bottom: "hidden" top: "a" param { name: "w" lr_mult: 3 }
-  inner_product_param { num_output: 8 weight_filler { type: "xavier" } } }
-layer { name: "b" type: "InnerProduct" bottom: "a" top: "b" param { name: "w" }
-  inner_product_param { num_output: 8 } }
-layer { name: "second" type: "SoftmaxWithLoss" bottom: "b" bottom: "label"
-  loss_weight: 0.3 top: "2" }
-layer { name: "idle" type: "InnerProduct" bottom: "b" top: "idle"
-  inner_product_param { num_output: 2 weight_filler { type: "gaussian" } } }
-layer { name: "skipped" type: "Sigmoid" bottom: "b" top: "s" include { min_level: 1 } }
-layer { name: "loss" """
-
-# Each is a list of edits to the solver, and a list of edits to the net.
-VARIANTS = {
-    "multistep": ([], []),
-    "fixed": ([(POLICY, 'lr_policy: "fixed"')], []),
-    "step": ([(POLICY, 'lr_policy: "step" stepsize: 2 gamma: 0.5')], []),
-    "exp": ([(POLICY, 'lr_policy: "exp" gamma: 0.7')], []),
-    "inv": ([(POLICY, 'lr_policy: "inv" gamma: 0.6 power: 0.75')], []),
-    "poly": ([(POLICY, 'lr_policy: "poly" power: 2')], []),
-    "sigmoid": ([(POLICY, 'lr_policy: "sigmoid" gamma: -1 stepsize: 3')], []),
-    "one multistep at a time": ([("stepvalue: 5", "stepvalue: 2 stepvalue: 2")], []),
-    "L1": ([("0.01", '0.1 regularization_type: "L1"')], []),
-    "clipping summed passes": ([("momentum", "iter_size: 3 clip_gradients: 2 momentum")], []),
-    "ignored labels in passes": (
-        [("momentum", "iter_size: 2 momentum")],
-        [('top: "loss"', 'top: "loss" loss_param { ignore_label: 0 }')],
-    ),
-    "a frozen blob": ([], [("lr_mult: 1", "lr_mult: 0")]),
-    "shared blobs, two losses, an idle layer": ([], [('layer { name: "loss" ', TWINS)]),
-    "mean values, round the end": (
-        [],
-        [('mean_file: "mean"', "mean_value: [90, 120, 150]"), ("batch_size: 4", "batch_size: 7")],
-    ),
-    "a central crop": ([], [("transform_param {", "phase: TEST transform_param { crop_size: 8")]),
-}
 
 
 @pytest.fixture
@@ -87,9 +49,7 @@ def assert_six_steps_agree(tiny, engines, limit=1e-4):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_six_steps_match_caffe(tiny, engines, variant):
-    for path, edits in zip((tiny.solver, tiny.net), VARIANTS[variant], strict=True):
-        for old, new in edits:
-            edit(path, old, new)
+    tiny.vary(variant)
     assert_six_steps_agree(tiny, engines)
 
 
@@ -121,20 +81,7 @@ def test_a_training_changes_engine_half_way_in_both_directions(tiny, engines):
 
 @pytest.mark.parametrize("recipe", ["quick", "paper"])
 def test_the_recipes_match_caffe(sample, tmp_path, engines, recipe):
-    run, nets = Run(tmp_path), Tiny(tmp_path, images=None)
-    build_run(sample, tmp_path, Settings(recipe, 10, 0, []))
-    nets.solver.write_text(run.solver(GENERAL).read_text())
-    edit(
-        nets.solver,
-        r"(?s)(iter_size|base_lr).*momentum",
-        'base_lr: 0.001 lr_policy: "exp" gamma: 0.8 momentum',
-    )
-    for old, new in {
-        "mirror: true": "",
-        r"ratio: \S+": "ratio: 0",
-        r"batch_size: \d+": "batch_size: 6",
-    }.items():
-        edit(run.train_val, old, new)
+    run, nets = without_chance(sample, tmp_path, recipe)
     assert_six_steps_agree(nets, engines, limit=1e-3)
 
     data = run.preparation()(Database(run.database("test", "all")).images(0, 20).images)
@@ -147,15 +94,6 @@ def test_the_recipes_match_caffe(sample, tmp_path, engines, recipe):
     np.testing.assert_allclose(outputs[0][1], outputs[1][1], atol=1e-4 * outputs[0][1].max())
     for path in tmp_path.glob("*.*[le]"):
         path.unlink()
-
-
-@pytest.fixture
-def random_tiny(tiny):
-    edit(tiny.net, "dropout_ratio: 0", "dropout_ratio: 0.5")
-    edit(tiny.net, "scale:", "mirror: true crop_size: 9 scale:")
-    edit(tiny.net, "batch_size: 4", "batch_size: 7")
-    edit(tiny.solver, "momentum", "solver_mode: CPU momentum")
-    return tiny
 
 
 def test_a_resumed_training_equals_an_unbroken_one(random_tiny):
@@ -233,16 +171,6 @@ def test_a_gpu_iteration_never_reads_a_value_back(built_run):
     ).is_meta
     SGD(settings, network.parameters.learnable).update(0)
     assert all(each.tensor.grad.is_contiguous() for each in network.parameters.learnable)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
-def test_a_gpu_makes_the_cpus_updates(tiny):
-    with open_engine("torch") as engine:
-        tiny.train(engine, 0, "start")
-        tiny.train(engine, 6, "gpu", start="start")
-        edit(tiny.solver, "momentum", "solver_mode: CPU momentum")
-        tiny.train(engine, 6, "cpu", start="start")
-    assert tiny.gap("cpu", "gpu", "start") < 1e-3
 
 
 def test_bf16_stays_near_float32_and_is_recorded(run):
