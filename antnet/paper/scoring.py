@@ -16,6 +16,7 @@ from antnet.formats.database import Batch, Database
 from antnet.formats.deploy import embedding_blob
 from antnet.formats.prototxt import read_net
 from antnet.paper.run import Run, Training
+from antnet.photos.decode import on_all_cores
 from antnet.photos.photo import Photo
 
 BATCH_SIZE = 32
@@ -32,8 +33,13 @@ def score_database(
     net: Net, prepare: Callable[[Pixels], Floats], database: Database, blobs: Sequence[str]
 ) -> Iterator[tuple[Batch, list[Floats]]]:
     """Each photo exactly once, which Caffe's own test nets do not promise."""
-    for batch in database.batches(BATCH_SIZE):
-        yield batch, net.forward(prepare(batch.images), blobs)
+
+    def read(start: int) -> tuple[Batch, Floats]:
+        batch = database.images(start, min(BATCH_SIZE, len(database) - start))
+        return batch, prepare(batch.images)
+
+    for batch, data in on_all_cores(read, range(0, len(database), BATCH_SIZE), ahead=1):
+        yield batch, net.forward(data, blobs)
 
 
 def held_out_outputs(

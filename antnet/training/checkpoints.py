@@ -1,6 +1,7 @@
 """A training's files: its history, its latest snapshot and its best weights."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -30,11 +31,16 @@ class Checkpoints:
         weights, state = (Path(f"{self.prefix}_iter_{iteration}{end}") for end in self.suffixes)
         return weights, state
 
-    def commit(self, history: History, iteration: int) -> None:
+    def sha256(self, iteration: int) -> list[str]:
+        """Of a snapshot's two files."""
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(sha256_of, self.snapshot(iteration)))
+
+    def commit(self, history: History, iteration: int, sha256: list[str]) -> None:
         """Make the snapshot just written the latest."""
         names = [Path(os.path.relpath(p, self.folder)).as_posix() for p in self.snapshot(iteration)]
         history.iteration, history.superseded, history.snapshot = iteration, history.snapshot, names
-        history.snapshot_sha256 = [sha256_of(path) for path in self.snapshot(iteration)]
+        history.snapshot_sha256 = sha256
         history.write(self.record)
         self.settle(history)
 
@@ -45,10 +51,11 @@ class Checkpoints:
         aside. A trial followed by the full run then ends as the full run alone would.
         """
         best, scheduled = history.best, best_of(history.scheduled)
-        if best and not _holds(self.best, best.sha256):
-            if self.best.exists() and not history.has_saved(sha256_of(self.best)):
+        held = sha256_of(self.best) if best and self.best.exists() else None
+        if best and held != best.sha256:
+            if held and not history.has_saved(held):
                 raise _lost(self.best)
-            if scheduled and best.provisional and _holds(self.best, scheduled.sha256):
+            if scheduled and best.provisional and held == scheduled.sha256:
                 copy_file(self.best, self._set_aside)
             for source in (self.folder / history.snapshot[0], self._set_aside):
                 if _holds(source, best.sha256):

@@ -13,7 +13,6 @@ from typing import Protocol
 
 from antnet.console import duration, meter, say
 from antnet.errors import AntnetError
-from antnet.files.atomic import sha256_of
 from antnet.files.locks import exclusive
 from antnet.training.checkpoints import Checkpoints
 from antnet.training.history import History, Validation
@@ -181,6 +180,7 @@ class _Loop:
         weights, state = self.files.snapshot(self.iteration)
         if self.iteration != history.iteration:
             self.trainee.snapshot(weights, state)
+        sha256 = self.files.sha256(self.iteration)
         history.best_before = history.best.sha256 if history.best else ""
         # ReLU and max pooling can hide a NaN from the loss, and the last update comes after it.
         is_sound = self.trainee.is_finite(weights)
@@ -189,7 +189,7 @@ class _Loop:
             is_sound = math.isfinite(loss)
             is_scheduled = self.is_due(self.plan.validate_every)
             provisional = not is_scheduled and self.iteration != self.plan.full_length
-            found = Validation(self.iteration, accuracy, loss, sha256_of(weights), provisional)
+            found = Validation(self.iteration, accuracy, loss, sha256[0], provisional)
             history.validations = [*history.scheduled, found]
         if not is_sound:
             if self.iteration != history.iteration:
@@ -198,7 +198,7 @@ class _Loop:
             raise self.diverged()
         history.seconds += time.monotonic() - self.saved_at
         self.saved_at = time.monotonic()
-        self.files.commit(history, self.iteration)
+        self.files.commit(history, self.iteration, sha256)
 
     def diverged(self) -> AntnetError:
         saved = self.history.iteration

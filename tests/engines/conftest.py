@@ -3,7 +3,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
+from antnet.engines.torch.devices import Device
 from antnet.formats.database import DatabaseWriter, serialise
 from antnet.formats.weights import read_weights, write_mean
 from antnet.paper.build import Settings, build_run
@@ -145,3 +147,12 @@ def without_chance(sample, tmp_path, recipe):
     }.items():
         edit(run.train_val, old, new)
     return run, nets
+
+
+class LikeAGpu(Device):
+    """The CPU, with the layers as they are on an NVIDIA GPU. It traces, and needs no compiler."""
+
+    is_cpu, is_cuda, name = False, True, "CPU like a GPU"
+
+    def fused(self, function):
+        return torch.compile(function, dynamic=False, fullgraph=True, backend="aot_eager")

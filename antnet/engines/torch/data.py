@@ -35,6 +35,7 @@ class DataSource:
         self._mean = torch.tensor(
             self._transform.mean(folder, first.shape[1:]), device=self._device
         )
+        self._fused_transform = device.fused(self._transformed)
         shapes = (
             (self.batch_size, *self._transform.output_shape(first.shape[1:])),
             (self.batch_size,),
@@ -44,7 +45,7 @@ class DataSource:
         self._reader = ThreadPoolExecutor(1)
         self._ahead: dict[tuple[int, int], Future[Batch]] = {}
         self._resident: tuple[Tensor, Tensor] | None = None
-        if self._device.type == "cuda":
+        if device.is_cuda:
             free, _ = torch.cuda.mem_get_info(self._device)
             if first.nbytes * len(self._database) < SHARE_OF_GPU_MEMORY * free:
                 self.keep_on_device()
@@ -62,13 +63,23 @@ class DataSource:
     def read(self, start: int, count: int, random: torch.Generator) -> dict[str, Tensor]:
         """The tops for `count` records from `start` on. Labels stay on the CPU, to be checked."""
         images, labels = self._stored(start, count)
-        data = images.float().sub_(self._mean).mul_(self._transform.scale)
-        if self._transform.crop_size:
-            data = self._crop(data, random)
+        sizes = images.shape[2:] if self._transform.crop_size else ()
+        window = [self._kept(size, count, random) for size in sizes]
+        is_mirrored = None
         if self._options.mirror:
             is_mirrored = torch.rand(count, 1, 1, 1, generator=random, device=self._device) < 0.5
-            data = torch.where(is_mirrored, data.flip(3), data)
+        data = self._fused_transform(images, window, is_mirrored)
         return dict(zip(self._tops, (data, labels.float()), strict=False))
+
+    def _transformed(
+        self, images: Tensor, window: list[Tensor], is_mirrored: Tensor | None
+    ) -> Tensor:
+        data = (images - self._mean).mul_(self._transform.scale)
+        if window:
+            rows, columns = window
+            strips = data.take_along_dim(rows[:, None, :, None], dim=2)
+            data = strips.take_along_dim(columns[:, None, None, :], dim=3)
+        return data if is_mirrored is None else torch.where(is_mirrored, data.flip(3), data)
 
     def _stored(self, start: int, count: int) -> tuple[Tensor, Tensor]:
         if self._resident:
@@ -83,19 +94,14 @@ class DataSource:
         self._ahead = {following: self._reader.submit(self._database.images, *following)}
         return torch.from_numpy(batch.images).to(self._device), torch.from_numpy(batch.labels)
 
-    def _crop(self, data: Tensor, random: torch.Generator) -> Tensor:
-        side, count = self._transform.crop_size, len(data)
-        rows, columns = (
-            torch.arange(side, device=self._device)
-            + (
-                torch.randint(size - side + 1, (count, 1), generator=random, device=self._device)
-                if self._training
-                else torch.full((count, 1), (size - side) // 2, device=self._device)
-            )
-            for size in data.shape[2:]
+    def _kept(self, size: int, count: int, random: torch.Generator) -> Tensor:
+        """The rows or columns that each image's crop keeps."""
+        side = self._transform.crop_size
+        return torch.arange(side, device=self._device) + (
+            torch.randint(size - side + 1, (count, 1), generator=random, device=self._device)
+            if self._training
+            else torch.full((count, 1), (size - side) // 2, device=self._device)
         )
-        strips = data.take_along_dim(rows[:, None, :, None], dim=2)
-        return strips.take_along_dim(columns[:, None, None, :], dim=3)
 
     def close(self) -> None:
         self._reader.shutdown(cancel_futures=True)

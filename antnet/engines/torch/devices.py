@@ -1,11 +1,11 @@
 """Where the engine computes, and in which arithmetic."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import torch
 
@@ -16,14 +16,19 @@ from antnet.errors import AntnetError
 class Device:
     place: torch.device
     bf16: bool = False
+    compiles: bool = False
 
     @property
     def is_cpu(self) -> bool:
         return self.place.type == "cpu"
 
     @property
+    def is_cuda(self) -> bool:
+        return self.place.type == "cuda"
+
+    @property
     def name(self) -> str:
-        if self.place.type == "cuda":
+        if self.is_cuda:
             return f"GPU {self.place.index}, {torch.cuda.get_device_name(self.place)}"
         return "CPU" if self.is_cpu else "Apple GPU"
 
@@ -32,20 +37,27 @@ class Device:
         """It needs float32, and still beats direct bfloat16 on any CPU without matrix units."""
         return self.is_cpu and not (self.bf16 and torch.cpu._is_amx_tile_supported())
 
+    def fused[F: Callable[..., Any]](self, function: F) -> F:
+        """With its elementwise operations joined into few kernels, if this device compiles."""
+        return cast("F", torch.compile(function, dynamic=False)) if self.compiles else function
+
     def mixed_precision(self, *, allowed: bool = True) -> torch.autocast:
         kind = "cpu" if self.place.type == "meta" else self.place.type
         enabled = allowed and self.bf16
         return torch.autocast(kind, torch.bfloat16, enabled=enabled, cache_enabled=False)
 
     @contextmanager
-    def arithmetic(self) -> Iterator[None]:
-        """The quickest kernels that keep float32's precision. cuDNN's default would not."""
+    def arithmetic(self, *, tuned: bool = False) -> Iterator[None]:
+        """The quickest kernels that keep float32's precision. cuDNN's default would not.
+
+        Tuning takes seconds for each size of batch, so it is for trainings.
+        """
         backends: Any = torch.backends
         wanted: list[tuple[Any, str, object]] = []
-        if self.place.type == "cuda":
+        if self.is_cuda:
             wanted += [
                 (backends.cudnn.conv, "fp32_precision", "ieee"),
-                (backends.cudnn, "benchmark", True),
+                (backends.cudnn, "benchmark", tuned),
             ]
         elif self.is_cpu and _onednn_keeps_float32():
             wanted += [(backends.mkldnn.matmul, "fp32_precision", "bf16")]
@@ -84,6 +96,15 @@ def has_bf16(device: torch.device) -> bool:
         torch.backends.mkldnn.is_acl_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     )
     return bool(torch.cpu._is_avx512_bf16_supported() or on_arm)
+
+
+@cache
+def can_compile(device: torch.device) -> bool:
+    """That takes Triton and a C compiler, neither of which antnet requires."""
+    try:
+        return bool(torch.compile(lambda x: x + 1)(torch.ones(1, device=device)).item())
+    except RuntimeError:
+        return False
 
 
 @cache

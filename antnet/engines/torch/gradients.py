@@ -47,6 +47,7 @@ class Gradients:
         self._loss_weights = list(network.losses.values())
         self._pass_size = IMAGES_IN_A_CPU_PASS if network.device.is_cpu else IMAGES_IN_A_GPU_PASS
         self._prepare: torch.nn.Module = _Preparation(network, self.program)
+        self._fused_loss = network.device.fused(self._loss)
 
     def __call__(self, feed: Feed) -> Tensor:
         self._prepare.zero_grad()
@@ -67,10 +68,13 @@ class Gradients:
         return tensor if tensor.is_leaf else tensor.detach().requires_grad_()
 
     def _pass(self, feed: Feed, prepared: Prepared) -> Tensor:
-        pairs = zip(self._loss_weights, self.program.run(feed, prepared), strict=True)
-        loss = torch.stack([weight * output.float().sum() for weight, output in pairs]).sum()
+        loss = self._fused_loss(feed, prepared)
         loss.backward()
         return loss.detach()
+
+    def _loss(self, feed: Feed, prepared: Prepared) -> Tensor:
+        pairs = zip(self._loss_weights, self.program.run(feed, prepared), strict=True)
+        return torch.stack([weight * output.float().sum() for weight, output in pairs]).sum()
 
 
 class SharedGradients(Gradients):
@@ -129,4 +133,4 @@ class GraphedGradients(Gradients):
 def gradients_for(network: Network) -> Gradients:
     if distributed.is_available() and distributed.is_initialized():
         return SharedGradients(network)
-    return GraphedGradients(network) if network.device.place.type == "cuda" else Gradients(network)
+    return GraphedGradients(network) if network.device.is_cuda else Gradients(network)

@@ -11,7 +11,14 @@ from antnet.engines.torch.layer import Layer, Shape
 
 class LRN(Layer):
     def set_up(self, *shapes: Shape) -> Shape:
-        given = self.given = self.spec.lrn_param
+        given = self.spec.lrn_param
+        self.size, self.alpha, self.beta, self.k = (
+            given.local_size,
+            given.alpha,
+            given.beta,
+            given.k,
+        )
+        self.is_within_channel = given.norm_region == given.WITHIN_CHANNEL
         self.require(given.local_size % 2, "needs an odd `local_size`")
         channels = torch.arange(self.image(shapes[0])[1])
         neighbours = (channels[:, None] - channels).abs() <= given.local_size // 2
@@ -19,14 +26,14 @@ class LRN(Layer):
         return shapes[0]
 
     def forward(self, *tensors: Tensor) -> Tensor:
-        [x], given = tensors, self.given
-        if given.norm_region == given.WITHIN_CHANNEL:
-            padded = functional.pad(x * x, [given.local_size // 2] * 4)
-            mean_square = functional.avg_pool2d(padded, given.local_size, stride=1)
-            return x * (1 + given.alpha * mean_square).pow(-given.beta)
+        [x] = tensors
+        if self.is_within_channel:
+            padded = functional.pad(x * x, [self.size // 2] * 4)
+            mean_square = functional.avg_pool2d(padded, self.size, stride=1)
+            return x * (1 + self.alpha * mean_square).pow(-self.beta)
         with self.device.mixed_precision(allowed=False):
             y: Tensor = _AcrossChannels.apply(
-                x.permute(0, 2, 3, 1), self.band.to(x.dtype), given.k, given.beta
+                x.permute(0, 2, 3, 1), self.band.to(x.dtype), self.k, self.beta
             )
         return y.permute(0, 3, 1, 2)
 

@@ -52,9 +52,8 @@ class Program:
         sides = {
             step.side_input: step.layer.side_input(feed, passes, random) for step in self.steps
         }
-        is_cuda = self.device.place.type == "cuda"
         return {
-            name: tensor.to(self.device.place, non_blocking=is_cuda)
+            name: tensor.to(self.device.place, non_blocking=self.device.is_cuda)
             for name, tensor in {**feed, **sides}.items()
             if tensor is not None
         }

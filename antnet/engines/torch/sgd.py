@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from antnet.engines.torch.devices import Device
 from antnet.engines.torch.parameters import Learnable
 from antnet.errors import AntnetError
 from antnet.formats.caffe_pb2 import SolverParameter
@@ -15,7 +17,9 @@ _CPU_PIECE = 2**17
 
 
 class SGD:
-    def __init__(self, settings: SolverParameter, learnable: Sequence[Learnable]) -> None:
+    def __init__(
+        self, settings: SolverParameter, learnable: Sequence[Learnable], device: Device
+    ) -> None:
         known = {"type": ("SGD",), "lr_policy": POLICIES, "regularization_type": ("L1", "L2")}
         for field, choices in known.items():
             if (value := getattr(settings, field)) not in choices:
@@ -28,6 +32,17 @@ class SGD:
         self._settings, self._learnable = settings, learnable
         self.history = [torch.zeros_like(each.tensor) for each in learnable]
         self.current_step = 0
+        # The compiler cannot read protobuf, and would compile again for each rate that is a number.
+        self._rate = torch.zeros((), device=device.place)
+        self._momentum, self._is_l1 = settings.momentum, settings.regularization_type == "L1"
+        self._factors = [  # of the gradient and of the weights
+            (
+                spec.lr_mult / settings.iter_size,
+                spec.lr_mult * spec.decay_mult * settings.weight_decay,
+            )
+            for spec in (each.spec for each in learnable)
+        ]
+        self._is_cpu, self._fused_move = device.is_cpu, device.fused(self._move)
 
     @np.errstate(all="ignore")
     def next_rate(self, iteration: int) -> float:
@@ -63,12 +78,16 @@ class SGD:
             norm = torch.nn.utils.get_total_norm(gradients)
             shrink = torch.where(norm > given.clip_gradients, given.clip_gradients / norm, 1)
             torch._foreach_mul_(gradients, shrink)
-        for each, gradient, history in zip(self._learnable, gradients, self.history, strict=True):
-            decay = given.weight_decay * each.spec.decay_mult * given.iter_size
-            step = rate * each.spec.lr_mult / given.iter_size
-            size = _CPU_PIECE if gradient.is_cpu else gradient.numel()
-            pieces = (tensor.view(-1).split(size) for tensor in (each.tensor, gradient, history))
-            for w, g, v in zip(*pieces, strict=True):
+        self._rate.fill_(rate)
+        self._fused_move([tensor.detach() for tensor in tensors], gradients)
+
+    def _move(self, tensors: list[Tensor], gradients: list[Tensor]) -> None:
+        for *blobs, (step, decay) in zip(
+            tensors, gradients, self.history, self._factors, strict=True
+        ):
+            in_pieces = (blob.view(-1).split(_CPU_PIECE) for blob in blobs)
+            for w, g, v in zip(*in_pieces, strict=True) if self._is_cpu else [blobs]:
+                v.mul_(self._momentum).addcmul_(g, self._rate, value=step)
                 if decay:
-                    g.add_(w.sign() if given.regularization_type == "L1" else w, alpha=decay)
-                w.sub_(v.mul_(given.momentum).add_(g, alpha=step))
+                    v.addcmul_(w.sign() if self._is_l1 else w, self._rate, value=decay)
+                w.sub_(v)

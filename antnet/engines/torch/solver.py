@@ -2,21 +2,24 @@
 
 import os
 import secrets
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from antnet.engines.torch.data import DataSource
-from antnet.engines.torch.devices import pick_device
+from antnet.engines.torch.devices import Device, can_compile, pick_device
 from antnet.engines.torch.gradients import gradients_for
 from antnet.engines.torch.network import Network, is_training
 from antnet.engines.torch.parameters import copy_blobs
 from antnet.engines.torch.sgd import SGD
 from antnet.errors import AntnetError
-from antnet.formats.caffe_pb2 import SolverState
+from antnet.formats.caffe_pb2 import NetParameter, SolverParameter, SolverState
 from antnet.formats.prototxt import read_solver, training_net
 from antnet.formats.weights import read_state, read_weights, write_state, write_weights
+
+IMAGES_THAT_REPAY_COMPILING = 1_000_000
 
 
 class TorchSolver:
@@ -24,10 +27,7 @@ class TorchSolver:
         settings = self._settings = read_solver(prototxt, strict=True)
         self._folder = folder
         self._net = training_net(settings, folder, strict=True)
-        wants_cpu = settings.solver_mode == settings.CPU
-        device = self._device = pick_device(
-            precision, gpu=None if wants_cpu else settings.device_id
-        )
+        device = self._device = _device_for(settings, self._net, precision)
         self._sources = [
             DataSource(spec, folder, device, training=is_training(spec, self._net))
             for spec in self._net.layer
@@ -44,7 +44,7 @@ class TorchSolver:
         self._random = torch.Generator(device.place)
         self.parameters = network.parameters
         self.parameters.fill(self._random_for(moment=0))
-        self.sgd = SGD(settings, self.parameters.learnable)
+        self.sgd = SGD(settings, self.parameters.learnable, device)
         self._gradients = gradients_for(network)
         self.device = device.name
         self.iteration = 0
@@ -59,7 +59,7 @@ class TorchSolver:
         passes = self._settings.iter_size
         images = passes * self._sources[0].batch_size
         losses = []
-        with self._device.arithmetic():
+        with self._device.arithmetic(tuned=True):
             for _ in range(count):
                 random = self._random_for(moment=self.iteration + 1)
                 feed = {}
@@ -98,3 +98,14 @@ class TorchSolver:
     def close(self) -> None:
         for source in self._sources:
             source.close()
+        if self._device.compiles:  # torch compiles one function only a few times
+            torch.compiler.reset()
+
+
+def _device_for(settings: SolverParameter, net: NetParameter, precision: str) -> Device:
+    wants_cpu = settings.solver_mode == settings.CPU
+    device = pick_device(precision, gpu=None if wants_cpu else settings.device_id)
+    batch = max((spec.data_param.batch_size for spec in net.layer), default=0)
+    is_long = settings.max_iter * settings.iter_size * batch >= IMAGES_THAT_REPAY_COMPILING
+    compiles = device.is_cuda and device.bf16 and is_long and can_compile(device.place)
+    return replace(device, compiles=compiles)

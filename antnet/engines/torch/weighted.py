@@ -9,10 +9,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from antnet.engines.torch import winograd
+from antnet.engines.torch.folding import Folding
 from antnet.engines.torch.layer import Blob, Layer, Shape
 
 # With fewer channels in a group, Winograd's transforms cost more than they save.
 WINOGRAD_LEAST_CHANNELS = 48
+TENSOR_CORE_CHANNELS = 8  # the least that they take at once
+MOST_SEPARATE_GROUPS = 4  # cuDNN is twice as quick on so few when it gets them one by one
 
 
 class Convolution(Layer):
@@ -50,6 +53,14 @@ class Convolution(Layer):
         self.tiling = (
             winograd.Tiling(kernel[0], self.pad, self.groups, sides) if suits_winograd else None
         )
+        suits_folding = (
+            self.device.is_cuda
+            and channels < TENSOR_CORE_CHANNELS
+            and (self.groups, self.dilation) == (1, (1, 1))
+            and max(self.stride) > 1
+        )
+        self.folding = Folding(kernel, self.stride, self.pad, sides) if suits_folding else None
+        self.is_separated = self.device.is_cuda and 1 < self.groups <= MOST_SEPARATE_GROUPS
         return count, outputs, *sides
 
     def _pair(self, name: str, listed: Sequence[int], default: int) -> tuple[int, int]:
@@ -62,6 +73,8 @@ class Convolution(Layer):
 
     def prepare(self, blobs: Sequence[Tensor]) -> Sequence[Tensor]:
         weights, *bias = blobs
+        if self.folding:
+            weights = self.folding.of_kernels(weights)
         # Channels-last weights give channels-last outputs, even from a one-channel input.
         laid_out = torch.empty_like(weights, memory_format=torch.channels_last).copy_(weights)
         if not self.tiling:
@@ -80,6 +93,13 @@ class Convolution(Layer):
             return self.tiling.forward(x.float(), kernels, bias)
 
     def directly(self, x: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
+        if self.folding:
+            return functional.conv2d(self.folding.of_images(x), weights, bias)
+        if self.is_separated:
+            groups = zip(x.chunk(self.groups, 1), weights.chunk(self.groups), strict=True)
+            geometry = self.stride, self.pad, self.dilation
+            y = torch.cat([functional.conv2d(*group, None, *geometry) for group in groups], 1)
+            return y if bias is None else y + bias.view(-1, 1, 1)
         return functional.conv2d(
             x, weights, bias, self.stride, self.pad, self.dilation, self.groups
         )

@@ -2,14 +2,15 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
 from antnet.engines import open_engine
-from antnet.engines.torch import data, gradients
-from antnet.engines.torch.devices import pick_device
+from antnet.engines.torch import data, gradients, solver
+from antnet.engines.torch.devices import can_compile, pick_device
 from antnet.engines.torch.engine import TorchNet
 from antnet.formats.database import Database
 from antnet.paper.run import GENERAL
@@ -57,9 +58,21 @@ def test_the_recipes_match(sample, tmp_path, recipe, precision, of_weights, of_p
         net = TorchNet(run.deploy, device)
         net.load_weights(tmp_path / "gpu.caffemodel")
         outputs += net.forward(images, ["prob"])
-    print(recipe, precision, gap, np.abs(outputs[0] - outputs[1]).max())
     assert 0 < gap < of_weights
     np.testing.assert_allclose(*outputs, atol=of_prob)
+
+
+@pytest.mark.parametrize("recipe", ["quick", "paper"])
+def test_the_compiled_recipes_match(sample, tmp_path, monkeypatch, recipe):
+    """In float32, so that rounding cannot hide a fault."""
+    if not can_compile(pick_device("float32").place):
+        pytest.skip("needs Triton and a C compiler")
+
+    def compiling(*given, pick=solver._device_for):
+        return replace(pick(*given), compiles=pick(*given).is_cuda)
+
+    monkeypatch.setattr(solver, "_device_for", compiling)
+    assert 0 < gap_to_the_cpu(without_chance(sample, tmp_path, recipe)[1]) < 2e-3
 
 
 def test_a_resumed_training_draws_what_an_unbroken_one_does(random_tiny, on_gpu):

@@ -13,10 +13,12 @@ from antnet.errors import AntnetError
 from antnet.formats.caffe_pb2 import TEST, NetState
 from antnet.formats.prototxt import in_state, read_net
 from antnet.formats.weights import read_weights
+from tests.engines.conftest import LikeAGpu
 
 CASES = 30
 CPU = Device(torch.device("cpu"))
-DEVICES = [*dict.fromkeys([CPU, pick_device("float32")])]  # with the GPU, if there is one
+# With the GPU, if there is one.
+DEVICES = [*dict.fromkeys([CPU, LikeAGpu(CPU.place, compiles=True), pick_device("float32")])]
 FILLED = 'weight_filler { type: "gaussian" std: 0.3 } bias_filler { type: "gaussian" }'
 
 IN_CAFFE = """
@@ -78,6 +80,12 @@ def convolution(draw):
     return layer("Convolution", f"convolution_param {{ {settings} }}"), image(
         draw, groups * draw.randint(1, 3)
     )
+
+
+def first_convolution(draw):
+    settings = f"num_output: 4 kernel_size: {draw.randint(1, 9)} pad: {draw.randint(0, 5)} {FILLED}"
+    settings += f" stride: {draw.randint(2, 5)} stride: {draw.randint(1, 5)}"
+    return layer("Convolution", f"convolution_param {{ {settings} }}"), image(draw)
 
 
 def winograd(draw):
@@ -172,6 +180,7 @@ def assert_close(ours, theirs, case):
     "make",
     [
         convolution,
+        first_convolution,
         winograd,
         pooling,
         relu,
@@ -184,7 +193,7 @@ def assert_close(ours, theirs, case):
         accuracy,
     ],
 )
-@pytest.mark.parametrize("device", DEVICES, ids=lambda each: each.place.type)
+@pytest.mark.parametrize("device", DEVICES, ids=lambda each: each.name)
 def test_forward_and_backward_match_caffe(caffe, tmp_path, make, device):
     paths = [write_case(tmp_path / str(seed), make, seed) for seed in range(CASES)]
     caffe.script(IN_CAFFE, *paths)

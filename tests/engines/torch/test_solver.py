@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from antnet.engines import open_engine
-from antnet.engines.torch import gradients, program
+from antnet.engines.torch import gradients, program, solver
 from antnet.engines.torch.data import DataSource
 from antnet.engines.torch.devices import Device, has_bf16
 from antnet.engines.torch.network import Network
@@ -23,7 +23,7 @@ from antnet.formats.prototxt import read_net, read_solver, training_net
 from antnet.formats.weights import read_weights
 from antnet.paper.run import GENERAL, Run
 from antnet.paper.train import train_nets
-from tests.engines.conftest import VARIANTS, without_chance
+from tests.engines.conftest import VARIANTS, LikeAGpu, without_chance
 from tests.support import edit
 
 CPU = Device(torch.device("cpu"))
@@ -169,8 +169,19 @@ def test_a_gpu_iteration_never_reads_a_value_back(built_run):
     assert passes(
         passes.program.complete({name: torch.zeros(s) for name, s in shapes.items()})
     ).is_meta
-    SGD(settings, network.parameters.learnable).update(0)
+    SGD(settings, network.parameters.learnable, network.device).update(0)
     assert all(each.tensor.grad.is_contiguous() for each in network.parameters.learnable)
+
+
+def test_the_traced_iteration_of_a_gpu_makes_the_same_update(random_tiny, monkeypatch):
+    with open_engine("torch") as engine:
+        random_tiny.train(engine, 0, "start")
+        random_tiny.train(engine, 6, "plain")
+        monkeypatch.setattr(solver, "_device_for", lambda *_: LikeAGpu(CPU.place, compiles=True))
+        monkeypatch.setattr(solver, "gradients_for", gradients.Gradients)
+        monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (2**30, 2**30))
+        random_tiny.train(engine, 6, "traced")
+    assert random_tiny.gap("plain", "traced", "start") < 1e-4
 
 
 def test_bf16_stays_near_float32_and_is_recorded(run):
