@@ -46,7 +46,8 @@ class _AcrossChannels(torch.autograd.Function):
         scale = ((x * x) @ band).add_(k)
         ctx.save_for_backward(x, band, scale)
         ctx.beta = beta
-        return _inverse_power(scale, beta).mul_(x)
+        # Not in place: torch 2.11 would then compile a gradient of zero.
+        return _inverse_power(scale, beta) * x
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
