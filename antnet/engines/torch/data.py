@@ -35,7 +35,7 @@ class DataSource:
         self._mean = torch.tensor(
             self._transform.mean(folder, first.shape[1:]), device=self._device
         )
-        self._fused_transform = device.fused(self._transformed)
+        self._fused_transform = device.fused(DataSource._transformed)
         shapes = (
             (self.batch_size, *self._transform.output_shape(first.shape[1:])),
             (self.batch_size,),
@@ -68,7 +68,7 @@ class DataSource:
         is_mirrored = None
         if self._options.mirror:
             is_mirrored = torch.rand(count, 1, 1, 1, generator=random, device=self._device) < 0.5
-        data = self._fused_transform(images, window, is_mirrored)
+        data = self._fused_transform(self, images, window, is_mirrored)
         return dict(zip(self._tops, (data, labels.float()), strict=False))
 
     def _transformed(

@@ -47,7 +47,7 @@ class Gradients:
         self._loss_weights = list(network.losses.values())
         self._pass_size = IMAGES_IN_A_CPU_PASS if network.device.is_cpu else IMAGES_IN_A_GPU_PASS
         self._prepare: torch.nn.Module = _Preparation(network, self.program)
-        self._fused_loss = network.device.fused(self._loss)
+        self._fused_loss = network.device.fused(Gradients._loss)
 
     def __call__(self, feed: Feed) -> Tensor:
         self._prepare.zero_grad()
@@ -68,7 +68,7 @@ class Gradients:
         return tensor if tensor.is_leaf else tensor.detach().requires_grad_()
 
     def _pass(self, feed: Feed, prepared: Prepared) -> Tensor:
-        loss = self._fused_loss(feed, prepared)
+        loss = self._fused_loss(self, feed, prepared)
         loss.backward()
         return loss.detach()
 

@@ -42,7 +42,7 @@ class SGD:
             )
             for spec in (each.spec for each in learnable)
         ]
-        self._is_cpu, self._fused_move = device.is_cpu, device.fused(self._move)
+        self._is_cpu, self._fused_move = device.is_cpu, device.fused(SGD._move)
 
     @np.errstate(all="ignore")
     def next_rate(self, iteration: int) -> float:
@@ -79,7 +79,7 @@ class SGD:
             shrink = torch.where(norm > given.clip_gradients, given.clip_gradients / norm, 1)
             torch._foreach_mul_(gradients, shrink)
         self._rate.fill_(rate)
-        self._fused_move([tensor.detach() for tensor in tensors], gradients)
+        self._fused_move(self, [tensor.detach() for tensor in tensors], gradients)
 
     def _move(self, tensors: list[Tensor], gradients: list[Tensor]) -> None:
         for *blobs, (step, decay) in zip(

@@ -1,9 +1,11 @@
 """Trainings on torch, against real Caffe and against themselves."""
 
+import gc
 import os
 import shutil
 import subprocess
 import sys
+import weakref
 
 import cv2
 import numpy as np
@@ -182,6 +184,21 @@ def test_the_traced_iteration_of_a_gpu_makes_the_same_update(random_tiny, monkey
         monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (2**30, 2**30))
         random_tiny.train(engine, 6, "traced")
     assert random_tiny.gap("plain", "traced", "start") < 1e-4
+
+
+def test_a_solver_frees_its_weights_without_the_cycle_collector(tiny):
+    """Or `train all` would hold several nets at once."""
+    with open_engine("torch") as engine:
+        gc.disable()
+        try:
+            opened = engine.solver(tiny.solver, tiny.folder)
+            opened.step(1)
+            opened.close()
+            parts = [weakref.ref(part) for part in (opened.parameters, opened.sgd)]
+            del opened
+            assert [part() for part in parts] == [None, None]
+        finally:
+            gc.enable()
 
 
 def test_bf16_stays_near_float32_and_is_recorded(run):
