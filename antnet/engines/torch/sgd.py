@@ -1,6 +1,7 @@
 """Caffe's SGD: its rate policies, and an update whose history holds the rate."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -33,12 +34,12 @@ class SGD:
         self.history = [torch.zeros_like(each.tensor) for each in learnable]
         self.current_step = 0
         # The compiler cannot read protobuf, and would compile again for each rate that is a number.
-        self._rate = torch.zeros((), device=device.place)
+        self._rate = torch.zeros((), device=device.place) if device.compiles else None
         self._momentum, self._is_l1 = settings.momentum, settings.regularization_type == "L1"
-        self._factors = [  # of the gradient and of the weights
+        self._factors = [  # of the rate, and of the decay
             (
                 spec.lr_mult / settings.iter_size,
-                spec.lr_mult * spec.decay_mult * settings.weight_decay,
+                settings.weight_decay * spec.decay_mult * settings.iter_size,
             )
             for spec in (each.spec for each in learnable)
         ]
@@ -70,7 +71,7 @@ class SGD:
 
     @torch.no_grad()
     def update(self, iteration: int) -> None:
-        """Apply the gradients, which are sums over the `iter_size` passes. This spends them."""
+        """Apply the gradients, which are sums over the `iter_size` passes."""
         given, rate = self._settings, self.next_rate(iteration)
         tensors = [each.tensor for each in self._learnable]
         gradients = [torch.zeros_like(t) if t.grad is None else t.grad for t in tensors]
@@ -78,16 +79,16 @@ class SGD:
             norm = torch.nn.utils.get_total_norm(gradients)
             shrink = torch.where(norm > given.clip_gradients, given.clip_gradients / norm, 1)
             torch._foreach_mul_(gradients, shrink)
-        self._rate.fill_(rate)
-        self._fused_move(self, [tensor.detach() for tensor in tensors], gradients)
+        weights = [tensor.detach() for tensor in tensors]
+        self._fused_move(
+            self, weights, gradients, rate if self._rate is None else self._rate.fill_(rate)
+        )
 
-    def _move(self, tensors: list[Tensor], gradients: list[Tensor]) -> None:
+    def _move(self, tensors: list[Tensor], gradients: list[Tensor], rate: Any) -> None:
         for *blobs, (step, decay) in zip(
             tensors, gradients, self.history, self._factors, strict=True
         ):
             in_pieces = (blob.view(-1).split(_CPU_PIECE) for blob in blobs)
             for w, g, v in zip(*in_pieces, strict=True) if self._is_cpu else [blobs]:
-                v.mul_(self._momentum).addcmul_(g, self._rate, value=step)
-                if decay:
-                    v.addcmul_(w.sign() if self._is_l1 else w, self._rate, value=decay)
-                w.sub_(v)
+                decayed = g.add(w.sign() if self._is_l1 else w, alpha=decay) if decay else g
+                w.sub_(v.mul_(self._momentum).add_(decayed, alpha=rate * step))
