@@ -71,11 +71,9 @@ class RunSource:
 
 
 class _Direct(Device):
-    """Leaves the method of each convolution to whatever runs the graph."""
+    """Leaves the method of each layer to whatever runs the graph."""
 
-    @property
-    def wants_winograd(self) -> bool:
-        return False
+    wants_winograd = wants_weights_first = False
 
 
 class _Deployed(nn.Module):

@@ -37,6 +37,11 @@ class Device:
         """It needs float32, and still beats direct bfloat16 on any CPU without matrix units."""
         return self.is_cpu and not (self.bf16 and torch.cpu._is_amx_tile_supported())
 
+    @property
+    def wants_weights_first(self) -> bool:
+        """With AVX2, a product of large weights and a few images is a quarter quicker that way."""
+        return self.is_cpu and not self.bf16 and torch.backends.cpu.get_cpu_capability() == "AVX2"
+
     def fused[F: Callable[..., Any]](self, function: F) -> F:
         """With its elementwise operations joined into few kernels, if this device compiles."""
         return cast("F", torch.compile(function, dynamic=False)) if self.compiles else function

@@ -141,6 +141,7 @@ class InnerProduct(Layer):
         self.require(given.num_output, "needs a `num_output` above 0")
         self.first_axis = self.axis(given.axis, shapes[0])
         self.is_transposed = given.transpose
+        self.has_weights_first = self.device.wants_weights_first and self.first_axis == 1
         size = given.num_output, math.prod(shapes[0][self.first_axis :])
         self.blobs = [Blob(size[::-1] if given.transpose else size, given.weight_filler)]
         self.blobs += [Blob((given.num_output,), given.bias_filler)] * given.bias_term
@@ -152,6 +153,9 @@ class InnerProduct(Layer):
 
     def forward(self, *tensors: Tensor) -> Tensor:
         x, weights, *bias = tensors
+        if self.has_weights_first:
+            y = (weights @ x.flatten(1).T).T.contiguous()
+            return y + bias[0] if bias else y
         return functional.linear(x.flatten(self.first_axis), weights, *bias)
 
 
