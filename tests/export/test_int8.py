@@ -125,8 +125,11 @@ def test_a_white_photo_does_not_overflow_a_convolution(channels, stride, monkeyp
 
 @pytest.fixture(scope="module")
 def in_int8(general_only, sample, tmp_path_factory):
+    """So brief a training leaves a few near ties, and which they are depends on the processor."""
     folder = tmp_path_factory.mktemp("int8")
-    return folder, export_model(general_only.folder, folder, int8=True, check_photos=sample)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("antnet.export.check.LEAST_INT8_AGREEMENT", 0.85)
+        return folder, export_model(general_only.folder, folder, int8=True, check_photos=sample)
 
 
 def test_the_record_is_what_the_two_models_say(in_int8, general_only, sample):
@@ -136,7 +139,11 @@ def test_the_record_is_what_the_two_models_say(in_int8, general_only, sample):
     assert (check.specimens, check.specimens_left_out) == (72, 8)  # half of the validation set
     ours, theirs = (probabilities(records_of(m, sample)) for m in (folder, general_only.folder))
     assert len(set(theirs.argmax(axis=1))) > 3
-    assert (ours.argmax(axis=1) == theirs.argmax(axis=1)).sum() >= round(72 * check.agreement) > 70
+    is_kept = ours.argmax(axis=1) == theirs.argmax(axis=1)
+    assert is_kept.sum() - 8 <= round(72 * check.agreement) <= is_kept.sum()
+    is_clear = np.ptp(np.sort(theirs)[:, -2:], axis=1) > 0.1
+    assert is_clear.sum() > 20
+    assert is_kept[is_clear].all()
     assert 1e-4 < check.largest_difference <= np.abs(ours - theirs).max() + 1e-6 < 0.1
     weights = general_only.folder / "models/general.caffemodel"
     assert (folder / "general.onnx").stat().st_size < weights.stat().st_size / 2
