@@ -1,6 +1,4 @@
-import os
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +11,6 @@ from antnet.formats.weights import read_weights, write_mean
 from antnet.paper.build import Settings, build_run
 from antnet.paper.run import GENERAL, Run
 from tests.support import edit
-
-HAS_GPU = torch.cuda.is_available()
-if not HAS_GPU:
-    os.environ["TRITON_INTERPRET"] = "1"
-needs_interpreter = pytest.mark.skipif(
-    HAS_GPU or not find_spec("triton"), reason="needs Triton, and no GPU"
-)
 
 NET = """
 layer { name: "data" type: "Data" top: "data" top: "label"
@@ -159,7 +150,7 @@ def without_chance(sample, tmp_path, recipe):
 
 
 class LikeAGpu(Device):
-    """The CPU, with the layers as they are on an NVIDIA GPU. Triton is interpreted."""
+    """The CPU, with the layers as they are on an NVIDIA GPU. It traces, and needs no compiler."""
 
     is_cpu, is_cuda, name = False, True, "CPU like a GPU"
 

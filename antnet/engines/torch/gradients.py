@@ -24,7 +24,7 @@ class _Preparation(torch.nn.Module):
 
     def __init__(self, network: Network, program: Program) -> None:
         super().__init__()
-        self._program, self._fused_prepare = program, network.device.fused(Program.prepare)
+        self._program = program
         used = {id(t) for step in program.steps for t in network.parameters.of[step.layer]}
         for each in network.parameters.learnable:
             each.tensor.requires_grad_(each.spec.lr_mult != 0 and id(each.tensor) in used)
@@ -36,7 +36,7 @@ class _Preparation(torch.nn.Module):
             )
 
     def forward(self) -> Prepared:
-        return self._fused_prepare(self._program)
+        return self._program.prepare()
 
 
 class Gradients:

@@ -1,17 +1,14 @@
 """Pooling, with Caffe's rounding and Caffe's divisor."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from antnet.engines.torch.layer import Layer, Shape
+from antnet.engines.torch.maxima import LONGEST_FUSIBLE_SIDE, FusibleMaxPool, MaxPool
 from antnet.formats.caffe_pb2 import PoolingParameter
-
-LARGEST_UNROLLED_WINDOW = 64
 
 
 class Pooling(Layer):
@@ -42,11 +39,9 @@ class Pooling(Layer):
             # An average counts the padding, and not what overhangs the padding.
             spans.append((side + 2 * pad - torch.arange(windows) * stride).clamp(max=kernel))
         self.areas = torch.outer(*spans).to(self.device.place)
-        self._maxima: Callable[..., Tensor] = _max_pool
-        if self.device.compiles and math.prod(self.kernel) <= LARGEST_UNROLLED_WINDOW:
-            from antnet.engines.torch.gpu_pooling import max_pool
-
-            self._maxima = max_pool
+        self.is_fused = (
+            self.device.compiles and max(self.kernel + self.stride) <= LONGEST_FUSIBLE_SIDE
+        )
         return count, channels, *sides
 
     def _pair(self, name: str, square: str) -> tuple[int, int]:
@@ -67,33 +62,9 @@ class Pooling(Layer):
                 x, self.margins, value=torch.finfo(x.dtype).min if self.is_max else 0
             )
         if self.is_max:
-            return self._maxima(x, self.kernel, self.stride)
+            maximum = FusibleMaxPool if self.is_fused else MaxPool
+            y: Tensor = maximum.apply(x, self.kernel, self.stride)
+            return y
         return (
             functional.avg_pool2d(x, self.kernel, self.stride) * math.prod(self.kernel) / self.areas
         )
-
-
-def _max_pool(x: Tensor, kernel: tuple[int, int], stride: tuple[int, int]) -> Tensor:
-    y: Tensor = _MaxPool.apply(x, kernel, stride)
-    return y
-
-
-class _MaxPool(torch.autograd.Function):
-    """Torch's own keeps its input alive for the backward pass, which needs only its shape."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, kernel: tuple[int, int], stride: tuple[int, int]) -> Tensor:
-        y: Tensor
-        y, winners = functional.max_pool2d_with_indices(x, kernel, stride)
-        ctx.save_for_backward(winners)
-        ctx.geometry = x.shape, x.stride(), kernel, stride
-        return y
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        shape, strides, kernel, stride = ctx.geometry
-        like_x = gradients[0].new_empty_strided(shape, strides)
-        dx = torch.ops.aten.max_pool2d_with_indices_backward(
-            gradients[0], like_x, kernel, stride, (0, 0), (1, 1), False, *ctx.saved_tensors
-        )
-        return dx, None, None

@@ -96,11 +96,7 @@ class Convolution(Layer):
         if self.folding:
             return functional.conv2d(self.folding.of_images(x), weights, bias)
         if self.is_separated:
-            inputs = [
-                part.contiguous(memory_format=torch.channels_last)
-                for part in x.chunk(self.groups, 1)
-            ]
-            groups = zip(inputs, weights.chunk(self.groups), strict=True)
+            groups = zip(x.chunk(self.groups, 1), weights.chunk(self.groups), strict=True)
             geometry = self.stride, self.pad, self.dilation
             y = torch.cat([functional.conv2d(*group, None, *geometry) for group in groups], 1)
             return y if bias is None else y + bias.view(-1, 1, 1)

@@ -13,14 +13,12 @@ from antnet.errors import AntnetError
 from antnet.formats.caffe_pb2 import TEST, NetState
 from antnet.formats.prototxt import in_state, read_net
 from antnet.formats.weights import read_weights
-from tests.engines.conftest import LikeAGpu, needs_interpreter
+from tests.engines.conftest import LikeAGpu
 
 CASES = 30
 CPU = Device(torch.device("cpu"))
-DEVICES = [
-    *dict.fromkeys([CPU, pick_device("float32")]),  # with the GPU, if there is one
-    pytest.param(LikeAGpu(CPU.place, compiles=True), marks=needs_interpreter),
-]
+# With the GPU, if there is one.
+DEVICES = [*dict.fromkeys([CPU, LikeAGpu(CPU.place, compiles=True), pick_device("float32")])]
 FILLED = 'weight_filler { type: "gaussian" std: 0.3 } bias_filler { type: "gaussian" }'
 
 IN_CAFFE = """

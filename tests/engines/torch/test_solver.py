@@ -25,7 +25,7 @@ from antnet.formats.prototxt import read_net, read_solver, training_net
 from antnet.formats.weights import read_weights
 from antnet.paper.run import GENERAL, Run
 from antnet.paper.train import train_nets
-from tests.engines.conftest import VARIANTS, LikeAGpu, needs_interpreter, without_chance
+from tests.engines.conftest import VARIANTS, LikeAGpu, without_chance
 from tests.support import edit
 
 CPU = Device(torch.device("cpu"))
@@ -175,7 +175,6 @@ def test_a_gpu_iteration_never_reads_a_value_back(built_run):
     assert all(each.tensor.grad.is_contiguous() for each in network.parameters.learnable)
 
 
-@needs_interpreter
 def test_the_traced_iteration_of_a_gpu_makes_the_same_update(random_tiny, monkeypatch):
     with open_engine("torch") as engine:
         random_tiny.train(engine, 0, "start")
