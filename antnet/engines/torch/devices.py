@@ -40,7 +40,7 @@ class Device:
     @property
     def wants_weights_first(self) -> bool:
         """With AVX2, a product of large weights and a few images is a quarter quicker that way."""
-        return self.is_cpu and not self.bf16 and torch.backends.cpu.get_cpu_capability() == "AVX2"
+        return self.is_cpu and not self.bf16 and is_avx2()
 
     def fused[F: Callable[..., Any]](self, function: F) -> F:
         """With its elementwise operations joined into few kernels, if this device compiles."""
@@ -90,6 +90,11 @@ def pick_device(precision: str, *, gpu: int | None = 0) -> Device:
             "use `--precision float32`."
         )
     return Device(device, bf16=precision == "bf16")
+
+
+def is_avx2() -> bool:
+    """Whether those are the CPU's widest vector units."""
+    return torch.backends.cpu.get_cpu_capability() == "AVX2"
 
 
 def has_bf16(device: torch.device) -> bool:

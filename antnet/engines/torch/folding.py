@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from torch import Tensor
 from torch.nn import functional
 
-type Pair = tuple[int, int]
+from antnet.engines.torch.layer import Pair
 
 
 class Folding:

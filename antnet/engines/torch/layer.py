@@ -11,6 +11,7 @@ from antnet.errors import AntnetError
 from antnet.formats.caffe_pb2 import FillerParameter, LayerParameter
 
 type Shape = tuple[int, ...]
+type Pair = tuple[int, int]
 
 
 @dataclass(frozen=True)

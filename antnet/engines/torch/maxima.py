@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-type Pair = tuple[int, int]
+from antnet.engines.torch.layer import Pair
 
 LONGEST_FUSIBLE_SIDE = 5  # of a window and of a stride
 
@@ -34,7 +34,7 @@ class MaxPool(torch.autograd.Function):
 
 
 class FusibleMaxPool(torch.autograd.Function):
-    """The same in shifts and comparisons, which compile to one kernel each way, with no scatter.
+    """The same in shifts and comparisons, which the compiler can fuse, with no scatter.
 
     A winner is one byte: its row in the window, times 16, and its column.
     """

@@ -16,6 +16,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from antnet.engines.torch.devices import is_avx2
+
 # For each side of a kernel: the side of an output tile. Larger tiles would cost too much precision.
 TILE_SIDES = {3: 5, 5: 4}
 _TILES_AT_ONCE = 128
@@ -31,7 +33,7 @@ class Sandwich:
     def __init__(self, matrix: Any) -> None:
         self._matrix = torch.tensor(matrix, dtype=torch.float32)
         self._square = torch.tensor(np.kron(matrix, matrix), dtype=torch.float32)
-        self.is_in_two = torch.backends.cpu.get_cpu_capability() == "AVX2"
+        self.is_in_two = is_avx2()
 
     def __matmul__(self, squares: Tensor) -> Tensor:
         if not self.is_in_two:
