@@ -68,12 +68,16 @@ def port():
 
 
 def drop(page, *paths):
-    """As from a file manager."""
+    """As from a file manager, while a redraw puts a new element under the pointer."""
     expect(page.locator("main:visible")).to_have_count(1)
     session = page.context.new_cdp_session(page)
     dragged = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
     for kind in ("dragEnter", "dragOver", "drop"):
+        if kind == "drop":
+            cover = page.evaluate_handle("document.body.appendChild(document.createElement('div'))")
+            cover.evaluate("cover => { cover.style.cssText = 'position:fixed;inset:0;z-index:9' }")
         session.send("Input.dispatchDragEvent", {"type": kind, "x": 99, "y": 300, "data": dragged})
+    cover.evaluate("cover => cover.remove()")
 
 
 def expect_in_hand(page, code):
